@@ -1,0 +1,1 @@
+"""What every layer runs on: threads, compiled kernels and checks of parameters."""

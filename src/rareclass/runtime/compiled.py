@@ -1,0 +1,22 @@
+"""The one way a Numba kernel is declared."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numba
+
+
+def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Compile on first use, release the GIL, and cache on disk where a folder is writable.
+
+    Keep kernels that call each other in one file: Numba's cache does not notice a change
+    to a callee in another.
+    """
+    if function is None:
+        return partial(kernel, **options)
+    jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
+    try:
+        return jit(cache=True)(function)
+    except RuntimeError:
+        return jit()(function)
