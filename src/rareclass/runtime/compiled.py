@@ -5,6 +5,8 @@ from functools import partial
 from typing import Any
 
 import numba
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
 
 
 def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
@@ -20,3 +22,10 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return jit(cache=True)(function)
     except RuntimeError:
         return jit()(function)
+
+
+def as_input(array: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
+    """A read-only C-ordered view or copy, so that one compiled version serves all callers."""
+    view = np.require(array, dtype, ["C", "A", "E"]).view()
+    view.flags.writeable = False
+    return view

@@ -1,0 +1,1 @@
+"""Exact neighbours, local density and k-means: arrays in, arrays out."""

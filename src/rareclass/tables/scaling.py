@@ -1,0 +1,180 @@
+"""Choose the distance between rows, so that no column's unit decides."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, NoReturn, Self
+
+import numpy as np
+from scipy import sparse
+
+from rareclass.geometry.points import LARGEST_VALUE, Matrix, Points
+from rareclass.runtime.compiled import as_input, kernel
+from rareclass.runtime.threads import spans, thread_map
+
+CELLS_PER_BLOCK = 1 << 18
+
+
+@dataclass(frozen=True)
+class Scaler:
+    """Column weights and fill values, learnt from training rows.
+
+    A column counts in standard deviations, a two-valued one by its range and a constant one not
+    at all. A gap sits at the column's median, or is a level of its own. Sparse input is taken as
+    it is, with gaps at zero.
+    """
+
+    weights: np.ndarray
+    center: np.ndarray
+    fills: np.ndarray
+    n_levels: np.ndarray
+
+    @classmethod
+    def fit(
+        cls,
+        matrix: Matrix,
+        n_levels: np.ndarray,
+        *,
+        scale: bool = True,
+        row_weights: np.ndarray | None = None,
+        names: list[Any] | None = None,
+        for_new_rows: bool = True,
+        n_jobs: int | None = None,
+    ) -> Self:
+        """Learn from an encoded matrix. Without `for_new_rows`, only its own gaps can be filled."""
+        width, numeric = matrix.shape[1], n_levels == 0
+        weights, center, fills = np.ones(width), np.zeros(width), np.where(numeric, np.nan, -1)
+        if sparse.issparse(matrix):
+            check_finite(matrix, names)
+            return cls(weights, center, fills, n_levels)
+        summary = _summarise(matrix, row_weights, n_jobs)
+        if not (np.maximum(-summary.low, summary.high) <= LARGEST_VALUE).all():
+            _refuse(matrix, names)
+        if scale:
+            spread = np.where(summary.two_valued, summary.high - summary.low, summary.deviation)
+            varies = (summary.high > summary.low) & (spread > 0)
+            weights[numeric] = np.divide(1, spread, out=np.zeros(width), where=varies)[numeric]
+            center[numeric] = summary.mean[numeric]
+        for column in np.flatnonzero(numeric & (summary.has_gaps | for_new_rows)):
+            fills[column] = _median(matrix[:, column], row_weights)
+        if not (for_new_rows or summary.has_gaps.any()):
+            fills[:] = np.nan
+        return cls(weights, center, fills, n_levels)
+
+    def points(self, matrix: Matrix) -> Points:
+        if sparse.issparse(matrix):
+            return Points.raw(self._sparse_coordinates(matrix))
+        if not np.isnan(self.fills).all() and (gaps := np.isnan(matrix)).any():
+            matrix = np.where(gaps, self.fills, matrix)
+        return Points(matrix, self.weights, self.center, self.n_levels)
+
+    def _sparse_coordinates(self, matrix: Matrix) -> Matrix:
+        nominal = self.n_levels > 0
+        if nominal.any():
+            codes = np.nan_to_num(matrix[:, nominal].toarray(), nan=-1).astype(np.intp)
+            widths = self.n_levels[nominal] + 2
+            columns = (np.cumsum(widths) - widths + codes % widths).ravel()
+            starts = np.arange(0, codes.size + 1, len(widths))
+            indicators = (np.full(codes.size, np.sqrt(0.5)), columns, starts)
+            block = sparse.csr_array(indicators, (len(codes), widths.sum()))
+            matrix = sparse.hstack([matrix[:, ~nominal], block], format="csr")
+        if np.isnan(matrix.data).any():
+            matrix = matrix.copy()
+            matrix.data[np.isnan(matrix.data)] = 0
+        return matrix
+
+
+def check_finite(matrix: Matrix, names: list[Any] | None = None) -> None:
+    """Refuse an encoded matrix that holds an infinity or a value too large to square."""
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    low = np.fmin.reduce(values, axis=None, initial=0)
+    high = np.fmax.reduce(values, axis=None, initial=0)
+    if max(-float(low), float(high)) > LARGEST_VALUE:
+        _refuse(matrix, names)
+
+
+def _refuse(matrix: Matrix, names: list[Any] | None) -> NoReturn:
+    rows, columns = (abs(matrix).astype(np.float64) > LARGEST_VALUE).nonzero()
+    row, column = rows[0], columns[0]
+    raise ValueError(
+        f"Column {repr(names[column]) if names else column} holds {matrix[row, column]} at row "
+        f"{row} counting from 0 ({len(rows)} such cells in all). An infinity, or a value beyond "
+        f"{LARGEST_VALUE:g}, cannot be compared: replace it by a number or a missing value."
+    )
+
+
+def _median(values: np.ndarray, row_weights: np.ndarray | None) -> float:
+    present = ~np.isnan(values) if row_weights is None else ~np.isnan(values) & (row_weights > 0)
+    values = values[present].astype(np.float64)
+    if len(values) == 0:
+        return 0.0
+    if row_weights is None:
+        return float(np.median(values))
+    order = np.argsort(values)
+    running = np.cumsum(row_weights[present][order])
+    middle = running.searchsorted(running[-1] / 2), running.searchsorted(running[-1] / 2, "right")
+    return float(values[order.take(middle, mode="clip")].mean())
+
+
+class _Summary(NamedTuple):
+    mean: np.ndarray
+    deviation: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    two_valued: np.ndarray
+    has_gaps: np.ndarray
+
+
+def _summarise(matrix: np.ndarray, row_weights: np.ndarray | None, n_jobs: int | None) -> _Summary:
+    """Each column's statistics over its known values, the same for any layout or thread count."""
+
+    def summarise_block(rows: slice) -> np.ndarray:
+        weights = np.ones(rows.stop - rows.start) if row_weights is None else row_weights[rows]
+        sums = np.zeros((7, matrix.shape[1]))
+        _block_sums(as_input(matrix[rows]), as_input(weights), *sums)
+        return sums
+
+    blocks = spans(len(matrix), max(64, CELLS_PER_BLOCK // matrix.shape[1]))
+    sums = np.stack(thread_map(summarise_block, blocks, n_jobs), axis=1)
+    weight, means, squares, lows, highs, inner, gaps = sums
+    low, high, total = lows.min(axis=0), highs.max(axis=0), weight.sum(axis=0)
+    total[total == 0] = 1
+    with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused by the caller
+        mean = (weight * means).sum(axis=0) / total
+        variance = (squares + weight * (means - mean) ** 2).sum(axis=0) / total
+    between = (inner > 0) | ((low < lows) & (lows < high)) | ((low < highs) & (highs < high))
+    return _Summary(mean, np.sqrt(variance), low, high, ~between.any(axis=0), gaps.any(axis=0))
+
+
+@kernel(_nrt=False)
+def _block_sums(
+    block: np.ndarray,
+    row_weights: np.ndarray,
+    weight: np.ndarray,
+    mean: np.ndarray,
+    squares: np.ndarray,
+    low: np.ndarray,
+    high: np.ndarray,
+    inner: np.ndarray,
+    gaps: np.ndarray,
+) -> None:
+    width = block.shape[1]
+    for column in range(width):
+        low[column], high[column] = np.inf, -np.inf
+    for row in range(len(block)):
+        share = row_weights[row]
+        for column in range(width if share else 0):
+            value = np.float64(block[row, column])
+            known = value == value
+            weight[column] += share if known else 0.0
+            mean[column] += share * value if known else 0.0
+            low[column] = value if value < low[column] else low[column]
+            high[column] = value if value > high[column] else high[column]
+    for column in range(width):
+        mean[column] = mean[column] / weight[column] if weight[column] else 0.0
+    for row in range(len(block)):
+        share = row_weights[row]
+        for column in range(width):
+            value = np.float64(block[row, column])
+            known, step = value == value, value - mean[column]
+            squares[column] += share * step * step if known else 0.0
+            inner[column] += share if (low[column] < value) & (value < high[column]) else 0.0
+            gaps[column] += 0.0 if known else 1.0

@@ -1,0 +1,101 @@
+"""Turn a table into a matrix of floats, the same way for training rows and for new ones."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from rareclass.geometry.points import Matrix
+from rareclass.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Schema:
+    """The columns of a training table: their names, and the levels of the nominal ones."""
+
+    names: list[Any] | None
+    levels: list[list[Any] | None]
+
+    @classmethod
+    def of(cls, table: Table, nominal: np.ndarray | None = None) -> Self:
+        """Text and categories are nominal, and so is any column that the mask marks."""
+        width = table.shape[1]
+        levels: list[list[Any] | None] = [None] * width
+        if table.numbers() is None:
+            levels = [table.column(column).levels for column in range(width)]
+        if nominal is not None:
+            for column in np.flatnonzero(nominal).tolist():
+                levels[column] = table.column(column).as_nominal().levels
+        return cls(table.names, levels)
+
+    @property
+    def n_levels(self) -> np.ndarray:
+        """For each column, its number of levels (at least 1), or 0 if it is numeric."""
+        return np.array([0 if levels is None else len(levels) or 1 for levels in self.levels])
+
+    def encode(self, table: Table) -> Matrix:
+        """The table as float32 if that holds it exactly, else float64; CSR if it is sparse.
+
+        Times become seconds, gaps NaN, and levels their codes; an unseen level has the code
+        `n_levels`. The result may be the user's own array, so it must not be written to.
+        """
+        self._check_columns(table)
+        numbers, n_levels = table.numbers(), self.n_levels
+        if numbers is not None and (sparse.issparse(numbers) or not n_levels.any()):
+            numbers = numbers.astype(_float_dtype([numbers.dtype]), copy=False)
+            return self._recode_sparse(table, numbers) if n_levels.any() else numbers
+        columns = [self._encode_column(table, column) for column in range(len(self.levels))]
+        matrix = np.empty(table.shape, _float_dtype([c.dtype for c in columns]), order="F")
+        for position, column in enumerate(columns):
+            matrix[:, position] = column
+        return matrix
+
+    def _check_columns(self, table: Table) -> None:
+        if self.names is not None and table.names is not None and self.names != table.names:
+            absent = [name for name in self.names if name not in table.names]
+            extra = [name for name in table.names if name not in self.names]
+            found = f"missing {absent}, unexpected {extra}" if absent or extra else "another order"
+            raise ValueError(
+                f"The columns differ from those at fit time: {found}. "
+                "Pass the same columns in the same order."
+            )
+        if table.shape[1] != len(self.levels):
+            raise ValueError(
+                f"X has {table.shape[1]} features, but the model is expecting "
+                f"{len(self.levels)} features as input."
+            )
+
+    def _encode_column(self, table: Table, position: int) -> np.ndarray:
+        column, known = table.column(position), self.levels[position]
+        if known is not None:
+            column = column.as_nominal()
+            code_of = {level: code for code, level in enumerate(known)}
+            codes = [code_of.get(level, len(known) or 1) for level in column.levels or []]
+            return np.array([*codes, np.nan], _float_dtype([], len(known)))[column.values]
+        if column.levels:
+            raise ValueError(
+                f"Column {table.name(position)} held numbers at fit time, but now holds text or "
+                f"categories such as {column.levels[0]!r}. Convert it to numbers."
+            )
+        if column.levels is not None:
+            return np.full(len(table), np.nan, np.float32)
+        values = column.values if column.unit == 1 else column.values * float(column.unit)
+        if column.missing is not None and column.missing.any():
+            values = np.where(column.missing, np.float32(np.nan), values)
+        return values
+
+    def _recode_sparse(self, table: Table, numbers: Matrix) -> Matrix:
+        nominal = self.n_levels > 0
+        columns = np.flatnonzero(nominal)
+        codes = sparse.csr_array(np.column_stack([self._encode_column(table, c) for c in columns]))
+        numbers = numbers.copy()
+        numbers.data[nominal[numbers.indices]] = 0
+        return numbers + sparse.csr_array(
+            (codes.data, columns[codes.indices], codes.indptr), numbers.shape
+        )
+
+
+def _float_dtype(dtypes: list[np.dtype], largest_code: int = 0) -> type:
+    fits = largest_code < 2**24 and all(np.can_cast(dtype, np.float32) for dtype in set(dtypes))
+    return np.float32 if fits else np.float64
