@@ -1,0 +1,1 @@
+"""Classifiers that take any table and give probabilities on the real class prior."""

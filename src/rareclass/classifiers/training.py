@@ -1,0 +1,148 @@
+"""Everything that `fit` was given, read and checked once."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.exceptions import DataConversionWarning
+from sklearn.model_selection import check_cv
+
+from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.folds import Split, stratified_splits, usable_splits
+from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.points import take_rows
+from rareclass.runtime.checks import check_count
+from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
+from rareclass.tables.containers import read_vector
+from rareclass.tables.scaling import check_finite
+
+MANY_ROWS = 20_000  # from here on, three folds say as much as five
+FEW_PATTERNS = 200
+
+
+def weights_of(data: Dataset) -> np.ndarray:
+    return np.ones(len(data)) if data.weights is None else data.weights
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """The real rows of a fit, and how to split and resample them.
+
+    Attributes
+    ----------
+    data : Dataset
+        The rows of `table` with a weight above zero. Splits count these rows.
+    positions : ndarray
+        Where each row of `data` is in `table`.
+    resample : callable, optional
+        Turns rows of `data` into what a model learns from.
+    """
+
+    table: Table
+    schema: Schema
+    data: Dataset
+    positions: np.ndarray
+    cv: Any = None
+    groups: np.ndarray | None = None
+    resample: Callable[[np.ndarray | None], Dataset] | None = None
+
+    @classmethod
+    def read(cls, X: Any, y: Any, sample_weight: Any, groups: Any, cv: Any) -> Self:
+        table = as_table(X)
+        if getattr(y, "shape", ())[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
+        labels, weights = Labels.of(y, len(table)), read_weights(sample_weight, len(table))
+        schema = Schema.of(table)
+        matrix = schema.encode(table)
+        check_finite(matrix, schema.names)
+        codes, values, positions = labels.codes, labels.values, np.arange(len(table))
+        if weights is not None and not weights.all():
+            positions = np.flatnonzero(weights)
+            matrix, weights = take_rows(matrix, positions), weights[positions]
+            present, codes = np.unique(codes[positions], return_inverse=True)
+            values = values[present]
+            if len(values) < 2:
+                raise ValueError(
+                    f"sample_weight is above zero for only one class, {values.tolist()[0]!r}. "
+                    "At least two classes are needed."
+                )
+        if isinstance(cv, Integral):
+            check_count(cv, "cv", least=2)
+        elif cv is not None:
+            cv = check_cv(cv)
+        data = Dataset(matrix, schema.n_levels, codes, values, weights, schema.names)
+        return cls(table, schema, data, positions, cv, _read_groups(groups, len(table)))
+
+    def part(self, rows: np.ndarray | None = None) -> Dataset:
+        """What a model learns from, given these real rows or, by default, all."""
+        if self.resample is not None:
+            return self.resample(rows)
+        return self.data if rows is None else self.data.take(rows)
+
+    def held_out(self, rows: np.ndarray, scores: np.ndarray) -> HeldOut:
+        return HeldOut(scores, self.data.classes[rows], weights_of(self.data)[rows])
+
+    @property
+    def tested(self) -> np.ndarray:
+        """The held-out rows of all splits, one split after another."""
+        return np.concatenate([test for _, test in self.splits])
+
+    @property
+    def may_leave_one_out(self) -> bool:
+        """Whether leaving out one row, with its duplicates, is a fair test."""
+        plain = self.cv is None and self.groups is None and self.resample is None
+        return plain and self.twins is not None
+
+    @cached_property
+    def twins(self) -> np.ndarray | None:
+        """For each row, a number that its duplicates share.
+
+        None for a table of a few patterns that recur all the time: new rows will repeat them
+        too, so holding a pattern out whole would make the model look worse than it is.
+        """
+        duplicates = find_duplicates(self.data.matrix)
+        recurring = len(duplicates.firsts) <= min(FEW_PATTERNS, len(self.data) / 10)
+        return None if recurring else duplicates.groups
+
+    @cached_property
+    def splits(self) -> list[Split]:
+        if self.cv is not None and not isinstance(self.cv, Integral):
+            return usable_splits(self.data, self._users_splits())
+        if self.groups is not None:
+            units = np.unique(self.groups[self.positions], return_inverse=True)[1]
+        else:
+            units = np.arange(len(self.data)) if self.twins is None else self.twins
+        n_folds = int(self.cv or (5 if len(self.data) < MANY_ROWS else 3))
+        return usable_splits(self.data, stratified_splits(self.data, units, n_folds))
+
+    def _users_splits(self) -> Iterator[Split]:
+        row_at = np.full(len(self.table), -1)
+        row_at[self.positions] = np.arange(len(self.data))
+        classes = np.where(row_at < 0, -1, self.data.classes[row_at])
+        for split in self.cv.split(self.table.native, classes, self.groups):
+            train, test = (row_at[side] for side in split)
+            yield train[train >= 0], test[test >= 0]
+
+
+def _read_groups(groups: Any, n_rows: int) -> np.ndarray | None:
+    if groups is None:
+        return None
+    if np.shape(groups) != (n_rows,):
+        raise ValueError(
+            f"groups has shape {np.shape(groups)}, but one group for each of the {n_rows} rows "
+            "is needed."
+        )
+    codes = read_vector(groups).as_nominal().values
+    if (codes < 0).any():
+        raise ValueError(
+            f"groups is missing at row {np.argmax(codes < 0)} counting from 0. "
+            "Give every row a group."
+        )
+    if codes.min() == codes.max():
+        raise ValueError("groups holds only one group, so none can be held out. Leave it out.")
+    return codes
