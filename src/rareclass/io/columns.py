@@ -1,0 +1,107 @@
+"""What a column of cells holds: numbers, dates, truth values, codes or text."""
+
+import warnings
+from collections.abc import Collection
+
+import polars as pl
+
+from rareclass.io.dates import parse_dates
+from rareclass.io.numbers import parse_numbers
+
+_MISSING = ["", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "\\n"]
+_MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
+# Among words these may be a category ("none" is a usual fault type), among numbers not.
+_NO_NUMBER = ["none", "nil", "missing", "unknown", ".", "-", "--", "\u2013", "\u2014"]
+
+
+def filled_cells(cells: pl.Series, missing: Collection[str] = _NO_NUMBER) -> pl.Series:
+    """Without outer spaces, and null where a cell spells a missing value."""
+    cells = cells.str.strip_chars()
+    spellings = _MISSING + [spelling.strip().lower() for spelling in missing]
+    return cells.set(cells.str.to_lowercase().is_in(spellings).fill_null(False), None)
+
+
+def read_column(
+    written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
+) -> pl.Series:
+    if decimal == "." and not missing:
+        # Most columns are plain floats, which need none of the cleaning below.
+        floats = written.cast(pl.Float64, strict=False)
+        if floats.null_count() == written.null_count() and (floats != floats.floor()).any():
+            return floats.fill_nan(None)
+    cells = filled_cells(written, [*_NO_NUMBER, *missing])
+    if cells.count() == 0:
+        words = filled_cells(written, missing)
+        return words if words.count() else words.cast(pl.Float64)
+    if date_format or not cells.drop_nulls().head(100).str.contains(r"^[^-/. 年]*$").all():
+        dates = parse_dates(cells, date_format)
+        if _fits(dates, cells, "dates"):
+            return dates
+    if _are_codes(cells.drop_nulls()):
+        warnings.warn(f"Column {cells.name!r} holds codes, and is read as text.", stacklevel=4)
+        return cells
+    numbers = parse_numbers(cells, decimal)
+    if _fits(numbers, cells, "numbers"):
+        return numbers
+    words = filled_cells(written, missing)
+    plain = _plain(words)
+    if plain.is_in(["true", "false"]).all():
+        return plain == "true"
+    # In identifiers, which seldom repeat, letter case may well matter.
+    return _merge_spellings(words, plain) if 2 * plain.n_unique() <= len(plain) else words
+
+
+def read_labels(written: pl.Series, missing: Collection[str]) -> pl.Series:
+    labels = filled_cells(written, missing)
+    keys = _plain(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
+    return _merge_spellings(labels, keys)
+
+
+def _plain(words: pl.Series) -> pl.Series:
+    """Without differences of case, spacing, character width, unseen marks or a final stop."""
+    words = words.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    return words.str.replace_all(r"[\p{Cc}\p{Cf}]|\.$", "")
+
+
+def _are_codes(cells: pl.Series) -> bool:
+    """Digits that a number would not keep: leading zeros as a habit, or too many."""
+    if not cells.str.contains(r"^\d+$").all():
+        return False
+    padded = cells.str.contains(r"^0\d").sum()
+    same_width = cells.str.len_bytes().n_unique() == 1
+    too_long = cells.cast(pl.Int64, strict=False).has_nulls()
+    return too_long or (padded > 0 and same_width) or padded > max(1, len(cells) / 10)
+
+
+def _fits(values: pl.Series, cells: pl.Series, kind: str) -> bool:
+    """Whether the column is of this kind. A few cells that are not must not make it text."""
+    odd = values.is_null() & cells.is_not_null()
+    n_odd, n_read = int(odd.sum()), values.count()
+    if n_odd == 0:
+        return True
+    # Levels such as 2, 3, 4, "5more" are categories: few values, and the odd one is common.
+    if n_read <= n_odd or (n_odd > max(1, n_read / 20) and values.n_unique() <= 20):
+        return False
+    row = odd.arg_true()[0]
+    others = f" (one of {n_odd} such cells)" if n_odd > 1 else ""
+    raise ValueError(
+        f"Column {cells.name!r} holds {kind}, but its row {row + 1} has {cells[row]!r}{others}. "
+        f"Mend the cell, pass --missing {cells[row]!r} if it marks a gap, or pass "
+        f"--text {cells.name!r} if the column holds categories."
+    )
+
+
+def _merge_spellings(words: pl.Series, keys: pl.Series) -> pl.Series:
+    """Give the words that share a key their commonest spelling."""
+    if words.n_unique() == keys.n_unique():
+        return words
+    pairs = pl.DataFrame({"word": words, "key": keys})
+    commonest = pl.col("word").mode().min().over("key")
+    merged = pairs.select(commonest).to_series().alias(words.name)
+    row = (merged != words).arg_true()[0]
+    warnings.warn(
+        f"Column {words.name!r} spells a value in several ways: {words[row]!r} is read as "
+        f"{merged[row]!r}. Pass --text {words.name!r} to keep them apart.",
+        stacklevel=4,
+    )
+    return merged

@@ -1,0 +1,167 @@
+"""From lines of delimited text to named columns of cells. DuckDB finds the dialect."""
+
+import re
+import tempfile
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import duckdb
+import polars as pl
+
+from rareclass.io.columns import filled_cells
+from rareclass.io.numbers import looks_numeric
+
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
+_DIALECT = """header=false, quote='"', comment=''"""
+_LAYOUT_ROWS = 1000  # enough to tell a header from data
+
+
+def read_cells(
+    lines: Iterable[str], name: str, separator: str | None, header: bool | None, skip: int | None
+) -> tuple[pl.DataFrame, str]:
+    """The table's cells as written, and its separator."""
+    rows, separator, skipped = _split(lines, name, separator, skip)
+    blank = pl.all().fill_null("").str.strip_chars() == ""
+    rows = rows.filter(~pl.all_horizontal(blank))
+    if rows.is_empty():
+        raise ValueError(f"{name} is empty.")
+    rows = rows.select(column for column in rows.columns if not _is_blank(rows[column]))
+
+    # Spreadsheets pad a title with separators, so that it passes for a row.
+    titles = _title_rows(rows) if skip is None and header is not False else 0
+    if header is None:
+        header = _has_header(rows.slice(titles, _LAYOUT_ROWS))
+    # The sniffer takes all that precedes the wider rows for a title, be it most of the table.
+    if skip is None and skipped and (not header or skipped > rows.height):
+        raise ValueError(
+            f"{name}: line {skipped + 1} has {rows.width} cells, unlike the lines above it. "
+            f"Even out the rows, or pass --skip {skipped} if the table starts there."
+        )
+    if not header:
+        return rows.rename({old: f"column{n}" for n, old in enumerate(rows.columns, 1)}), separator
+    if skip is None and (skipped or titles):
+        warnings.warn(f"{name}: left out the lines above the header.", stacklevel=3)
+    return _name_columns(rows.slice(titles), name), separator
+
+
+def _split(
+    lines: Iterable[str], name: str, separator: str | None, skip: int | None
+) -> tuple[pl.DataFrame, str, int]:
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=dict(_OFFLINE)) as database:
+        # DuckDB wants UTF-8 with one kind of line end, and takes a line of spaces for a row.
+        copy = Path(folder, "table.csv")
+        with copy.open("w", encoding="utf-8", newline="") as file:
+            file.writelines("\n" if line.isspace() else line for line in lines)
+        if copy.stat().st_size == 0:
+            raise ValueError(f"{name} is empty.")
+        try:
+            separator, escape, skip, width = _sniff(database, str(copy), separator, skip)
+            query = f"""FROM read_csv(?, {_DIALECT}, auto_detect=false,
+                delim=?, escape=?, skip=?, columns=?)"""
+            columns = {f"column{n}": "VARCHAR" for n in range(1, width + 1)}
+            values = [str(copy), separator, escape, skip, columns]
+            rows = pl.DataFrame(database.sql(query, params=values))
+        except (duckdb.Error, pl.exceptions.PolarsError) as error:
+            raise ValueError(f"{name}: {_explain(str(error))}") from None
+    if width == 1 and not _is_blank(rows.to_series()):
+        raise ValueError(
+            f"{name} reads as a single column, starting {rows.drop_nulls().item(0, 0)[:60]!r}. "
+            "Name the character between its cells with --separator, or the number of lines "
+            "above the table with --skip, or look for a quote that is not closed."
+        )
+    if separator == "," and any(column.str.contains(r"^\d+;").mean() == 1 for column in rows[:50]):
+        raise ValueError(
+            f"{name} splits at commas as well as at semicolons. If it has decimal commas, pass "
+            "--separator ';'."
+        )
+    return rows, separator, skip
+
+
+def _sniff(
+    database: duckdb.DuckDBPyConnection, path: str, separator: str | None, skip: int | None
+) -> tuple[str, str, int, int]:
+    """The separator, the escape of a quote, the lines above the table, and its width."""
+    given = {"delim": separator, "skip": skip}
+    given = {option: value for option, value in given.items() if value is not None}
+    options = "".join(f", {option}=${option}" for option in given)
+    query = f"""SELECT Delimiter, Escape, SkipRows, len(Columns)
+        FROM sniff_csv($path, {_DIALECT}, all_varchar=true, ignore_errors=$lenient{options})"""
+
+    def ask(lenient: bool) -> tuple[str, str, int, int]:
+        values = {"path": path, "lenient": lenient, **given}
+        [(delimiter, escape, skipped, width)] = database.execute(query, values).fetchall()
+        return delimiter, "\\" if escape == "\\" else '"', skipped, width
+
+    # One uneven row defeats the strict sniffer. The lenient one still finds the dialect,
+    # with which reading stops at that row and can name it.
+    try:
+        dialect = ask(lenient=False)
+    except duckdb.InvalidInputException:
+        return ask(lenient=True)
+    return dialect if dialect[-1] > 1 else ask(lenient=True)
+
+
+def _explain(error: str) -> str:
+    """DuckDB's error, without its advice on options that our users do not have."""
+    line = re.search(r"CSV Error on Line: (\d+)", error)
+    cells = re.search(r"Expected Number of Columns: (\d+) Found: (\d+)", error)
+    if line and cells:
+        amount = "more" if int(cells[2]) > int(cells[1]) else "fewer"
+        return (
+            f"line {line[1]} has {amount} cells than the {cells[1]} of the table's first line. "
+            "Mend or remove it, or pass --skip with the number of lines above the table."
+        )
+    if line and "unterminated quote" in error:
+        return f"line {line[1]} has a quote that is not closed at the end of its cell."
+    return "this is not a table of delimited text. Check its quotes, --separator and --encoding."
+
+
+def _is_blank(column: pl.Series) -> bool:
+    return all(
+        (cells.fill_null("").str.strip_chars() == "").all() for cells in (column[:10], column)
+    )
+
+
+def _title_rows(rows: pl.DataFrame) -> int:
+    for position, row in enumerate(rows.head(_LAYOUT_ROWS).iter_rows()):
+        if 2 * sum(bool(cell and cell.strip()) for cell in row) > rows.width:
+            return position
+    return 0
+
+
+def _has_header(rows: pl.DataFrame) -> bool:
+    if rows.height == 1 or rows.row(0)[:4] == ("0", "1", "2", "3"):  # pandas' default names
+        return True
+    any_numbers, recurs = False, []
+    for column in rows:
+        top, body = filled_cells(column[:1]).drop_nulls(), filled_cells(column[1:]).drop_nulls()
+        if top.is_empty() or body.is_empty():
+            continue
+        if 2 * looks_numeric(body).sum() > len(body):
+            if not looks_numeric(top).item():
+                return True
+            any_numbers = True
+        elif 2 * body.n_unique() <= len(body):
+            recurs.append(top.item() in body)
+    return 2 * sum(recurs) <= len(recurs) if recurs else not any_numbers
+
+
+def _name_columns(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    written = [(cell or "").strip() for cell in rows.row(0)]
+    names = [cell or f"column{n}" for n, cell in enumerate(written, 1)]
+    [(commonest, uses)] = Counter(names).most_common(1)
+    if uses > 1:
+        raise ValueError(
+            f"{name} has {uses} columns named {commonest!r}. Rename them, or pass --no-header "
+            "if the first row is data."
+        )
+    if rows.height == 1:
+        raise ValueError(f"{name} has a header but no rows.")
+    table = rows.slice(1).rename(dict(zip(rows.columns, names, strict=True)))
+    if not written[0] and table.to_series().is_unique().all():
+        # pandas and R write these by default, and they give sorted labels away.
+        warnings.warn(f"{name}: left out the unnamed first column of row names.", stacklevel=4)
+        return table[:, 1:]
+    return table
