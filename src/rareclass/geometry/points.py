@@ -1,6 +1,6 @@
 """Rows together with the distance between them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -34,7 +34,11 @@ class Points:
         return self.values.shape[0]
 
     def __getitem__(self, rows: np.ndarray | slice) -> Self:
-        return replace(self, values=take_rows(self.values, rows))
+        return self.with_values(take_rows(self.values, rows))
+
+    def with_values(self, values: Matrix) -> Self:
+        """Other rows under the same distance."""
+        return type(self)(values, self.weights, self.center, self.n_levels)
 
     @property
     def is_sparse(self) -> bool:

@@ -1,0 +1,5 @@
+"""Samplers made of other samplers."""
+
+from rareclass.combine.rbnr import RBNR
+
+__all__ = ["RBNR"]

@@ -1,0 +1,118 @@
+"""Distinct rows laid out for searching, as the rows searched or as the queries."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.kernels import (
+    GROUP,
+    LEAF,
+    Ranking,
+    SparseRows,
+    search_leaves,
+    search_sparse,
+)
+from rareclass.geometry.points import Matrix, Points
+from rareclass.geometry.sketch import Sketcher
+from rareclass.geometry.tree import build_leaves
+from rareclass.runtime.compiled import as_input
+from rareclass.runtime.threads import spans, thread_map
+
+WORK_PER_THREAD = 1 << 24  # pairs of rows times columns, below which a thread costs more
+WORK_PER_TASK = 1 << 33  # a fraction of a second, so that Ctrl-C is noticed
+
+
+class Neighbors(NamedTuple):
+    distances: np.ndarray
+    indices: np.ndarray
+    ties: np.ndarray  # how many more rows are exactly as far as the last neighbour
+
+
+class Index:
+    """Points with duplicates collapsed. Indexes search each other if one is made `like` the other."""
+
+    def __init__(
+        self, points: Points, n_jobs: int | None = None, like: "Index | None" = None
+    ) -> None:
+        self.n_jobs = n_jobs
+        if not points.is_sparse:
+            points = points.with_values(as_input(points.values))
+        self.points = points
+        self.duplicates = find_duplicates(points.values)
+        firsts = self.duplicates.firsts
+        if not points.is_sparse:
+            self.sketcher: Sketcher = like.sketcher if like else Sketcher(points, firsts)
+            self.leaves = build_leaves(points.values, firsts, self.sketcher(points, firsts, n_jobs))
+
+    def search(
+        self,
+        queries: "Index",
+        k: int,
+        within: np.ndarray | float = np.inf,
+        enough: np.ndarray | float = 0.0,
+    ) -> Neighbors:
+        """The k nearest rows to each distinct query, by distance and then by position.
+
+        Rows farther than `within` are not looked for; their places hold that distance and the
+        index `len(points)`. A query may stop with any k rows that are all nearer than `enough`.
+        """
+        count = len(queries.duplicates.firsts)
+        ranking = Ranking(
+            distances=np.empty((count, k)),
+            indices=np.full((count, k), len(self.points)),
+            ties=np.zeros(count, np.intp),
+            enough=np.full(count, enough, np.float64),
+            next_twin=self.duplicates.next_twin,
+            sizes=self.duplicates.sizes,
+        )
+        ranking.distances.T[:] = within
+        (self._search_sparse if self.points.is_sparse else self._search_leaves)(queries, ranking)
+        return Neighbors(ranking.distances, ranking.indices, ranking.ties)
+
+    def _search_leaves(self, queries: "Index", ranking: Ranking) -> None:
+        weights = as_input(self.points.weights)
+        caps = np.where(self.points.nominal, 1.0, np.inf)
+        metric = (weights, caps, self.sketcher.magnification)
+
+        def search(part: slice) -> None:
+            limits, keys = np.empty(LEAF, np.float32), np.empty((GROUP, LEAF), np.uint32)
+            scratch = (limits, keys, np.empty(LEAF + GROUP, np.intp), np.empty(64, np.intp))
+            search_leaves(
+                self.leaves, queries.leaves, part.start, part.stop, *metric, ranking, *scratch
+            )
+
+        work = LEAF * (self.leaves.blocks.size + (1 << 13) * ranking.indices.shape[1])
+        thread_map(search, _tasks(len(queries.leaves.blocks), work), self.n_jobs)
+
+    def _search_sparse(self, queries: "Index", ranking: Ranking) -> None:
+        distinct = self._distinct
+        norms = (distinct * distinct).sum(axis=1)
+        ours = (_arrays(distinct), _arrays(distinct.T.tocsr()), norms, self.duplicates.firsts)
+        theirs = _arrays(queries._distinct)
+
+        def search(part: slice) -> None:
+            search_sparse(*ours, theirs, part.start, part.stop, ranking, np.zeros(len(norms)))
+
+        work = 32 * (len(norms) + distinct.nnz // 8)
+        thread_map(search, _tasks(len(ranking.ties), work), self.n_jobs)
+
+    @cached_property
+    def _distinct(self) -> Matrix:
+        distinct = self.points.values[self.duplicates.firsts].astype(np.float64, copy=False)
+        distinct.sort_indices()
+        return distinct
+
+
+def _tasks(count: int, work_each: int) -> list[slice]:
+    """Up to 64 tasks, or more if each would take long."""
+    return spans(
+        count, min(max(count // 64, WORK_PER_THREAD // work_each), WORK_PER_TASK // work_each)
+    )
+
+
+def _arrays(matrix: Matrix) -> SparseRows:
+    return SparseRows(
+        as_input(matrix.indptr, np.intp), as_input(matrix.indices, np.int32), as_input(matrix.data)
+    )

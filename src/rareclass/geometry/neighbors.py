@@ -1,0 +1,125 @@
+"""Exact nearest neighbours."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from rareclass.geometry.index import Index, Neighbors
+from rareclass.geometry.points import LARGEST_VALUE, Points
+from rareclass.runtime.checks import check_count
+from rareclass.runtime.compiled import kernel
+
+
+def nearest_neighbors(
+    X: Any, k: int, *, queries: Any = None, n_jobs: int | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Find each row's k nearest other rows, by Euclidean distance.
+
+    The result is that of a float64 brute-force search, with ties broken by row position.
+
+    Parameters
+    ----------
+    X : array-like or sparse matrix of shape (n_rows, n_columns)
+        Finite numbers. They are not scaled.
+    k : int
+        The number of neighbours.
+    queries : array-like or sparse matrix of shape (n_queries, n_columns), optional
+        Find the rows of `X` nearest to these points instead.
+    n_jobs : int, optional
+        The number of threads; all cores by default.
+
+    Returns
+    -------
+    distances, indices : ndarray of shape (n_rows or n_queries, k)
+        Nearest first.
+    """
+    as_sparse = sparse.issparse(X) or sparse.issparse(queries)
+    points = _as_points(X, "X", as_sparse)
+    available = len(points) - (queries is None)
+    if check_count(k, "k") > available:
+        raise ValueError(
+            f"k is {k}, but X offers only {max(available, 0)} neighbours. Ask for fewer."
+        )
+    if queries is None:
+        return neighbors_among(points, k, n_jobs)[:2]
+    asking = _as_points(queries, "queries", as_sparse)
+    if len(asking.weights) != len(points.weights):
+        raise ValueError(
+            f"X has {len(points.weights)} columns but queries has {len(asking.weights)}. "
+            "They must have the same columns."
+        )
+    return neighbors_of(asking, points, k, n_jobs)[:2]
+
+
+def neighbors_among(
+    points: Points | Index,
+    k: int,
+    n_jobs: int | None = None,
+    *,
+    rows: np.ndarray | None = None,
+    enough: float = 0.0,
+) -> Neighbors:
+    """The k nearest other rows of each row, or of `rows`; all of them if there are fewer.
+
+    A row may stop with any k others that are all nearer than `enough`.
+    """
+    index = points if isinstance(points, Index) else Index(points, n_jobs)
+    k = min(k, len(index.points) - 1)
+    if rows is None:
+        rows, queries = np.arange(len(index.points)), index
+    else:
+        queries = Index(index.points[rows], n_jobs, like=index)
+    found, groups = index.search(queries, k + 1, enough=enough), queries.duplicates.groups
+    distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.intp)
+    _without_self(found.distances, found.indices, groups, rows, distances, indices)
+    return Neighbors(distances, indices, found.ties[groups])
+
+
+def neighbors_of(queries: Points, points: Points, k: int, n_jobs: int | None = None) -> Neighbors:
+    """The k rows of `points` nearest to each query; all of them if there are fewer."""
+    index = Index(points, n_jobs)
+    asking = Index(queries, n_jobs, like=index)
+    found = index.search(asking, min(k, len(points)))
+    return Neighbors(*(part.take(asking.duplicates.groups, axis=0) for part in found))
+
+
+def _as_points(X: Any, name: str, as_sparse: bool) -> Points:
+    try:
+        values = X if sparse.issparse(X) else np.asarray(X)
+        if values.dtype != np.float32:
+            values = values.astype(
+                np.float64, casting="unsafe" if values.dtype == object else "same_kind", copy=False
+            )
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only real numbers: {error}") from None
+    if values.ndim != 2 or values.shape[1] == 0:
+        raise ValueError(f"{name} must have rows and columns, but its shape is {values.shape}.")
+    if as_sparse:
+        values = sparse.csr_array(values, copy=True)
+        values.sum_duplicates()
+    cells = values.data if as_sparse else values
+    if not max(-float(cells.min(initial=0)), float(cells.max(initial=0))) <= LARGEST_VALUE:
+        raise ValueError(
+            f"{name} holds NaN, an infinity or a value beyond {LARGEST_VALUE:g}. "
+            "Replace those by numbers, or drop their rows."
+        )
+    return Points.raw(values)
+
+
+@kernel(_nrt=False)
+def _without_self(
+    listed_distances: np.ndarray,
+    listed: np.ndarray,
+    groups: np.ndarray,
+    rows: np.ndarray,
+    distances: np.ndarray,
+    indices: np.ndarray,
+) -> None:
+    """Give each row the list of its group, less the row itself or else the last entry."""
+    for position in range(len(rows)):
+        group, skip = groups[position], 0
+        for rank in range(indices.shape[1]):
+            skip |= listed[group, rank] == rows[position]
+            distances[position, rank] = listed_distances[group, rank + skip]
+            indices[position, rank] = listed[group, rank + skip]
