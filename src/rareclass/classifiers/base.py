@@ -1,66 +1,28 @@
-"""What all classifiers share: tables, labels, calibration and thresholds."""
+"""The base of the classifiers that learn from encoded rows."""
 
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
-from scipy.special import expit, logit, logsumexp, softmax
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import clone
 from sklearn.utils import Tags
-from sklearn.utils.validation import check_is_fitted
 
-from rareclass.classifiers.calibration import HeldOut, fit_calibration
+from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
-from rareclass.classifiers.thresholds import Curve, Threshold, check_threshold, choose_cut
-from rareclass.classifiers.training import Training
+from rareclass.classifiers.training import Training, encode_like
 from rareclass.geometry.points import Matrix, take_rows
-from rareclass.runtime.checks import check_choice
 from rareclass.runtime.threads import thread_map
-from rareclass.tables import Dataset, Table, as_table
-from rareclass.tables.scaling import check_finite
-
-# Added to a model's own probabilities, so that a pure leaf is not infinitely sure.
-PROBABILITY_FLOOR = 0.01
-
-SHARED_DOCS = {
-    "{decision_parameters}": """threshold : float, {"f1", "gmean"} or dict, default=None
-        Where `predict` picks a rare class. None keeps the model's own decision, and a number
-        is a probability. The others are tuned on held-out rows: the best F or G-mean, a floor
-        such as `{"recall": 0.9}` or `{"precision": 0.8}`, or a cap such as
-        `{"false_alarm_rate": 0.01}` or `{"flagged_share": 0.05}`.
-    cv : int, splitter or iterable of splits, default=None
-        The inner folds. None uses the model's own held-out scores where they are honest, else
-        5 folds (3 from 20,000 rows). A number of folds shrinks to fit few rare rows.
-    calibrate : bool, default=True
-        Whether `predict_proba` is calibrated to the real class prior on held-out rows.""",
-    "{decision_attributes}": """classes_ : ndarray
-        The labels, sorted.
-    threshold_ : float or None
-        The probability, of any class but the largest, above which `predict` picks such a
-        class. None if there are more than two classes and no `threshold`.
-    n_features_in_ : int
-        The number of columns.
-    feature_names_in_ : ndarray
-        The column names, if all are text.""",
-}
+from rareclass.tables import Dataset, Table
 
 
-class Classifier(ClassifierMixin, BaseEstimator, ABC):
-    """The base of all classifiers.
+class Classifier(Decider):
+    """A classifier of any table.
 
     A subclass takes `threshold=None, cv=None, calibrate=True` and fills in `_fit` and `_scores`,
-    perhaps also `_unseen_scores`. Its docstring may hold the keys of `SHARED_DOCS`.
+    perhaps also `_unseen_scores` and `_scores_are_probabilities`. Its docstring may hold the
+    keys of `shared_docs`.
     """
-
-    threshold: Threshold
-    cv: Any
-    calibrate: bool
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        for key, text in SHARED_DOCS.items():
-            cls.__doc__ = cls.__doc__ and cls.__doc__.replace(key, text)
 
     @abstractmethod
     def _fit(self, data: Dataset) -> None:
@@ -69,11 +31,6 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
     @abstractmethod
     def _scores(self, matrix: Matrix) -> np.ndarray:
         """A column per class, whose largest is the model's own decision."""
-
-    @property
-    def _scores_are_probabilities(self) -> bool:
-        """Whether scores sum to 1. If not, their softmax is the uncalibrated probability."""
-        return False
 
     def _unseen_scores(self, data: Dataset) -> np.ndarray | None:
         """After `_fit`: scores of its rows as if unseen (NaN for none), to save the inner folds.
@@ -109,102 +66,10 @@ class Classifier(ClassifierMixin, BaseEstimator, ABC):
         self._train(Training.read(X, y, sample_weight, groups, self.cv))
         return self
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Scores that agree with `predict`: above 0 for `classes_[1]`, or a column per class."""
-        scores = self._checked_scores(X)
-        if self._cut is not None:
-            scores = self._logits(scores)
-            excess = self._alarm(scores) - self._cut
-            scores[:, self._common] = -np.inf
-            scores -= scores.max(axis=1, keepdims=True)
-            scores[:, self._common] = -excess
-        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
-
-    def predict(self, X: Any) -> np.ndarray:
-        """The model's own decision, or the one that `threshold` sets."""
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
-
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, on the real class prior unless `calibrate=False`."""
-        scores = self._checked_scores(X)
-        if self._calibration is None and self._scores_are_probabilities:
-            return scores
-        return softmax(self._logits(scores), axis=1)
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return hasattr(self, "threshold_")
+    def _table_scores(self, table: Table) -> np.ndarray:
+        return self._scores(encode_like(table, self._schema, self._sparse))
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
         return tags
-
-    def _train(self, training: Training) -> None:
-        tuned = check_threshold(self.threshold)
-        check_choice(self.calibrate, "calibrate", (True, False, np.True_, np.False_))
-        self._remember(training)
-        self._place_decision(self._fit_training(training, self.calibrate or tuned))
-
-    def _remember(self, training: Training) -> None:
-        data, names = training.data, training.schema.names
-        for stale in ("threshold_", "feature_names_in_"):
-            vars(self).pop(stale, None)
-        self.classes_, self.n_features_in_ = data.labels, data.matrix.shape[1]
-        if names and all(isinstance(name, str) for name in names):
-            self.feature_names_in_ = np.array(names, dtype=object)
-        self._schema, self._sparse = training.schema, sparse.issparse(data.matrix)
-        self._common = int(np.bincount(data.classes, data.weights).argmax())
-
-    def _place_decision(self, held_out: HeldOut | None) -> None:
-        """Set the calibration, and the cut on the log-odds of a rare class."""
-        self._calibration: tuple[float, np.ndarray] | None = None
-        self._cut: float | None = None
-        if held_out is not None and self.calibrate:
-            evidence = self._evidence(held_out.scores, PROBABILITY_FLOOR)
-            self._calibration = fit_calibration(held_out._replace(scores=evidence))
-        if isinstance(self.threshold, int | float | np.number):
-            self._cut = float(np.clip(logit(float(self.threshold)), -1e3, 1e3))
-        elif held_out is not None and self.threshold is not None:
-            alarm = self._alarm(self._logits(held_out.scores))
-            curve = Curve.of(alarm, held_out.codes != self._common, held_out.weights)
-            self._cut = choose_cut(curve, self.threshold)
-        cut = self._cut
-        if cut is None and len(self.classes_) == 2:
-            cut = self._alarm(self._logits(np.full((1, 2), 0.5)))[0]
-        self.threshold_ = None if cut is None else float(expit(cut))
-
-    def _checked_scores(self, X: Any) -> np.ndarray:
-        check_is_fitted(self)
-        table = as_table(X)
-        if table.names is None and table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return self._table_scores(table)
-
-    def _table_scores(self, table: Table) -> np.ndarray:
-        return self._scores(self._encode(table))
-
-    def _encode(self, table: Table) -> Matrix:
-        """The table as a matrix like the one at fit time, sparse or dense."""
-        matrix = self._schema.encode(table)
-        check_finite(matrix, self._schema.names)
-        if sparse.issparse(matrix) == self._sparse:
-            return matrix
-        return sparse.csr_array(matrix) if self._sparse else matrix.toarray()
-
-    def _evidence(self, scores: np.ndarray, floor: float) -> np.ndarray:
-        return np.log(scores + floor) if self._scores_are_probabilities else scores
-
-    def _logits(self, scores: np.ndarray) -> np.ndarray:
-        """A new array, whose softmax is the probabilities."""
-        if self._calibration is None:
-            return self._evidence(scores, 1e-15).copy()
-        slope, intercepts = self._calibration
-        return slope * self._evidence(scores, PROBABILITY_FLOOR) + intercepts
-
-    def _alarm(self, logits: np.ndarray) -> np.ndarray:
-        """The log-odds of any class but the largest."""
-        return logsumexp(np.delete(logits, self._common, axis=1), axis=1) - logits[:, self._common]

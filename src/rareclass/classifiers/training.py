@@ -8,13 +8,14 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 from sklearn.model_selection import check_cv
 
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.folds import Split, stratified_splits, usable_splits
 from rareclass.geometry.duplicates import find_duplicates
-from rareclass.geometry.points import take_rows
+from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.checks import check_count
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
 from rareclass.tables.containers import read_vector
@@ -26,6 +27,15 @@ FEW_PATTERNS = 200
 
 def weights_of(data: Dataset) -> np.ndarray:
     return np.ones(len(data)) if data.weights is None else data.weights
+
+
+def encode_like(table: Table, schema: Schema, as_sparse: bool) -> Matrix:
+    """The table as a matrix like the one at fit time, which was sparse or dense."""
+    matrix = schema.encode(table)
+    check_finite(matrix, schema.names)
+    if sparse.issparse(matrix) == as_sparse:
+        return matrix
+    return sparse.csr_array(matrix) if as_sparse else matrix.toarray()
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,204 @@
+"""The kernel extreme learning machine."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rareclass.classifiers import ridge
+from rareclass.classifiers.base import Classifier
+from rareclass.classifiers.blas import one_blas_thread
+from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.kernels import KERNELS, Basis, Kernel, natural_gamma
+from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
+from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.training import Training
+from rareclass.geometry.points import Matrix, Points
+from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
+from rareclass.tables import Dataset
+
+MOST_EXACT_ROWS = 4000
+DEFAULT_LANDMARKS = 1000
+MOST_LANDMARKS = 20_000  # a kernel matrix of 3.2 GB
+
+
+class Nystrom:
+    """The normal equations of a regression on the kernel's values at some landmarks."""
+
+    def __init__(
+        self, problem: Regression, kernel: Kernel, landmarks: Points, n_jobs: int | None
+    ) -> None:
+        self.basis, self.n_jobs = Basis(kernel, landmarks), n_jobs
+        self.rows = problem.points, problem.targets, problem.weights
+        self.penalty = self.basis(landmarks)
+        self.equations = ridge.normal_equations(self.basis, len(landmarks), *self.rows, n_jobs)
+
+    def solve(self, C: float) -> np.ndarray:
+        return ridge.solve(*self.equations, self.penalty, C)
+
+    def leave_one_out(self, Cs: Sequence[float]) -> np.ndarray:
+        return ridge.leave_one_out(
+            self.basis, *self.rows, self.equations, self.penalty, Cs, self.n_jobs
+        )
+
+
+class BaseKELM(Classifier):
+    """A KELM, less the choice of C and gamma."""
+
+    kernel: str
+    degree: int
+    coef0: float
+    class_weight: Any
+    n_landmarks: int | None
+    scale: bool
+    random_state: Seed
+    n_jobs: int | None
+
+    shared_docs = Classifier.shared_docs | {
+        "{kelm_parameters}": """kernel : {"rbf", "laplacian", "poly", "linear"}, default="rbf"
+        As scikit-learn defines them.
+    degree : int, default=3
+        Of the polynomial kernel.
+    coef0 : float, default=1.0
+        The constant of the polynomial kernel.
+    class_weight : dict or "balanced", default=None
+        A factor on the weight of each class's rows; "balanced" gives the classes equal totals.
+    n_landmarks : int, default=None
+        The number of rows, spread evenly over the classes, that stand for all in a Nyström
+        approximation. None is exact up to 4,000 distinct rows and takes 1,000 beyond.
+    scale : bool, default=True
+        Whether columns are standardised. Sparse input never is.
+    random_state : int, Generator, RandomState or None, default=0
+        Draws the landmarks.
+    n_jobs : int, default=None
+        Threads; None is all cores.""",
+        "{kelm_attributes}": """gamma_ : float
+        The kernel's gamma.
+    dual_coef_ : ndarray of shape (n_landmarks_, n_classes), or one column for two classes
+        The output weights.
+    n_landmarks_ : int
+        The number of training rows that the model holds: all distinct ones if it is exact.""",
+    }
+
+    @abstractmethod
+    def _settings(self, problem: Regression) -> tuple[float, float]:
+        """C and gamma."""
+
+    def _fit(self, data: Dataset) -> None:
+        self._solve(self._pose(data))
+
+    def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
+        if not (hold_out and training.may_leave_one_out):
+            return super()._fit_training(training, hold_out)
+        return self._solve_and_leave_out(training, self._pose(training.data))
+
+    @one_blas_thread()
+    def _scores(self, matrix: Matrix) -> np.ndarray:
+        points = self._scaler.points(matrix)
+        return class_scores(ridge.predict(self._basis, points, self.dual_coef_, self.n_jobs))
+
+    def _pose(self, data: Dataset) -> Regression:
+        check_choice(self.kernel, "kernel", KERNELS)
+        return Regression.of(data, self.class_weight, self.scale, self.n_jobs)
+
+    def _kernel(self, gamma: float) -> Kernel:
+        degree, coef0 = check_count(self.degree, "degree"), check_number(self.coef0, "coef0")
+        return Kernel(self.kernel, gamma, degree, coef0)
+
+    def _landmark_count(self, n_rows: int) -> int:
+        if self.n_landmarks is None:
+            return n_rows if n_rows <= MOST_EXACT_ROWS else DEFAULT_LANDMARKS
+        count = min(check_count(self.n_landmarks, "n_landmarks"), n_rows)
+        if count > MOST_LANDMARKS:
+            raise ValueError(
+                f"n_landmarks={self.n_landmarks} needs matrices of {8e-9 * count**2:.1f} GB. "
+                f"Use at most {MOST_LANDMARKS}."
+            )
+        return count
+
+    @one_blas_thread()
+    def _solve(self, problem: Regression) -> Callable[[], np.ndarray]:
+        """Fit, and return a function for the distinct rows' leave-one-out outputs."""
+        C, self.gamma_ = self._settings(problem)
+        kernel, points = self._kernel(self.gamma_), problem.points
+        self._scaler, self.n_landmarks_ = problem.scaler, self._landmark_count(len(points))
+        if self.n_landmarks_ == len(points):
+            self._basis = Basis(kernel, points)
+            self.dual_coef_, left_out = ridge.solve_exact(
+                self._basis(points), problem.targets, problem.weights, C
+            )
+            return left_out
+        rng = make_rng(self.random_state)
+        landmarks = points[spread_over_classes(problem.classes, self.n_landmarks_, rng)]
+        model = Nystrom(problem, kernel, landmarks, self.n_jobs)
+        self._basis, self.dual_coef_ = model.basis, model.solve(C)
+        return lambda: model.leave_one_out([C])[:, 0]
+
+    @one_blas_thread()
+    def _solve_and_leave_out(self, training: Training, problem: Regression) -> HeldOut:
+        outputs = self._solve(problem)()[problem.distinct]
+        return training.held_out(np.arange(len(outputs)), class_scores(outputs))
+
+    def _natural_gamma(self, problem: Regression) -> float:
+        return natural_gamma(self.kernel, problem.points, problem.row_weights)
+
+
+class KELMClassifier(BaseKELM):
+    """Kernel extreme learning machine: kernel ridge regression on targets of ±1.
+
+    The output for a row z is k(z, X) (W⁻¹/C + Ω)⁻¹ Y, with Ω the kernel matrix and W the row
+    weights. Large data is fitted on Nyström landmarks, block by block.
+
+    Parameters
+    ----------
+    C : float, default=1.0
+        The inverse strength of regularisation.
+    gamma : float or "scale", default="scale"
+        The kernel's inverse width. "scale" is 1 / the total variance of the scaled columns, or
+        for the Laplacian kernel 1 / their total mean absolute deviation.
+    {kelm_parameters}
+    {decision_parameters}
+
+    Attributes
+    ----------
+    {kelm_attributes}
+    {decision_attributes}
+    """
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        gamma: float | str = "scale",
+        kernel: str = "rbf",
+        degree: int = 3,
+        coef0: float = 1.0,
+        class_weight: Any = None,
+        n_landmarks: int | None = None,
+        scale: bool = True,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        threshold: Threshold = None,
+        cv: Any = None,
+        calibrate: bool = True,
+    ) -> None:
+        self.C = C
+        self.gamma = gamma
+        self.kernel = kernel
+        self.degree = degree
+        self.coef0 = coef0
+        self.class_weight = class_weight
+        self.n_landmarks = n_landmarks
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.threshold = threshold
+        self.cv = cv
+        self.calibrate = calibrate
+
+    def _settings(self, problem: Regression) -> tuple[float, float]:
+        C = check_number(self.C, "C", above=True)
+        if isinstance(self.gamma, str) and self.gamma == "scale":
+            return C, self._natural_gamma(problem)
+        return C, check_number(self.gamma, 'gamma, if not "scale",', above=True)

@@ -1,0 +1,175 @@
+"""A KELM that chooses its own C and kernel width."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rareclass.classifiers import ridge
+from rareclass.classifiers.blas import one_blas_thread
+from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.folds import Split
+from rareclass.classifiers.kelm import BaseKELM, Nystrom
+from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
+from rareclass.classifiers.thresholds import Curve, Threshold
+from rareclass.classifiers.training import Training, weights_of
+from rareclass.geometry.points import Points, take_rows
+from rareclass.runtime.checks import Seed, check_number, make_rng
+from rareclass.runtime.threads import thread_map
+from rareclass.tables import Dataset
+
+DEFAULT_CS = (0.01, 0.1, 1.0, 10.0, 100.0, 1000.0)
+GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0)
+MOST_FOLD_ROWS = 30_000
+
+
+class KELMClassifierCV(BaseKELM):
+    """A `KELMClassifier` whose C and gamma are chosen on held-out rows.
+
+    Candidates are scored by leave-one-out, with duplicates left out together; with `cv` or
+    `groups`, or inside a `ResampledClassifier`, by folds of the real rows. The search runs on a
+    few hundred landmarks, and only the winner is fitted in full.
+
+    Parameters
+    ----------
+    Cs : sequence of float, default=(0.01, 0.1, 1, 10, 100, 1000)
+        The values of C to try.
+    gammas : sequence of float, default=None
+        The values of gamma to try. None is 1/16, 1/4, 1 and 4 times `gamma="scale"`.
+    {kelm_parameters}
+    {decision_parameters}
+
+    Attributes
+    ----------
+    C_ : float
+        The chosen C.
+    Cs_, gammas_ : ndarray
+        The values tried, ascending.
+    cv_scores_ : ndarray of shape (n_gammas, n_Cs)
+        Each candidate's merit on held-out rows: half its average precision plus a quarter each
+        of the F and G-mean of its own decision, averaged over all classes but the largest.
+    {kelm_attributes}
+    {decision_attributes}
+    """
+
+    def __init__(
+        self,
+        Cs: Sequence[float] = DEFAULT_CS,
+        *,
+        gammas: Sequence[float] | None = None,
+        kernel: str = "rbf",
+        degree: int = 3,
+        coef0: float = 1.0,
+        class_weight: Any = None,
+        n_landmarks: int | None = None,
+        scale: bool = True,
+        random_state: Seed = 0,
+        n_jobs: int | None = None,
+        threshold: Threshold = None,
+        cv: Any = None,
+        calibrate: bool = True,
+    ) -> None:
+        self.Cs = Cs
+        self.gammas = gammas
+        self.kernel = kernel
+        self.degree = degree
+        self.coef0 = coef0
+        self.class_weight = class_weight
+        self.n_landmarks = n_landmarks
+        self.scale = scale
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.threshold = threshold
+        self.cv = cv
+        self.calibrate = calibrate
+
+    def _settings(self, problem: Regression) -> tuple[float, float]:
+        return self.C_, self.gamma_
+
+    @one_blas_thread()
+    def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
+        self.Cs_ = _check_grid(self.Cs, "Cs")
+        problem = self._pose(training.part())
+        if self.gammas is None:
+            self.gammas_ = self._natural_gamma(problem) * np.array(GAMMA_FACTORS)
+        else:
+            self.gammas_ = _check_grid(self.gammas, "gammas")
+        if self.kernel == "linear":
+            self.gammas_ = self.gammas_[:1]
+        rng = make_rng(self.random_state)
+        if training.may_leave_one_out:
+            rows, outputs = np.arange(len(training.data)), self._try_leaving_out(problem, rng)
+        else:
+            parts = [self._try_fold(training, split, rng) for split in training.splits]
+            rows, outputs = training.tested, np.concatenate(parts, axis=1)
+
+        def candidate(index: Sequence[Any]) -> HeldOut:
+            return training.held_out(rows, class_scores(outputs[index[0], :, index[1]]))
+
+        grid = len(self.gammas_), len(self.Cs_)
+        threads = self.n_jobs if len(rows) > 5000 else 1
+        merits = thread_map(lambda i: merit(candidate(i), self._common), np.ndindex(grid), threads)
+        self.cv_scores_ = np.reshape(merits, grid)
+        best = np.unravel_index(np.argmax(self.cv_scores_.round(12)), grid)
+        self.gamma_, self.C_ = float(self.gammas_[best[0]]), float(self.Cs_[best[1]])
+        if hold_out and training.may_leave_one_out:
+            return self._solve_and_leave_out(training, problem)
+        self._solve(problem)
+        return candidate(best) if hold_out else None
+
+    def _try_leaving_out(self, problem: Regression, rng: np.random.Generator) -> np.ndarray:
+        """Outputs shaped (gamma, row, C, target)."""
+        landmarks = self._search_landmarks(problem, rng)
+
+        def try_gamma(gamma: float) -> np.ndarray:
+            model = Nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
+            return model.leave_one_out(self.Cs_.tolist())[problem.distinct]
+
+        return np.stack(thread_map(try_gamma, self.gammas_, self.n_jobs))
+
+    def _try_fold(self, training: Training, split: Split, rng: np.random.Generator) -> np.ndarray:
+        """Outputs shaped (gamma, held-out row, C, target)."""
+        problem = self._pose(_thinned(training.part(split[0]), rng))
+        landmarks = self._search_landmarks(problem, rng)
+        unseen = problem.scaler.points(take_rows(training.data.matrix, split[1]))
+
+        def try_gamma(gamma: float) -> np.ndarray:
+            model = Nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
+            coef = np.hstack([model.solve(C) for C in self.Cs_])
+            outputs = ridge.predict(model.basis, unseen, coef, self.n_jobs)
+            return outputs.reshape(len(unseen), len(self.Cs_), -1)
+
+        return np.stack(thread_map(try_gamma, self.gammas_, self.n_jobs))
+
+    def _search_landmarks(self, problem: Regression, rng: np.random.Generator) -> Points:
+        n_rows = len(problem.points)
+        count = min(int(np.clip(8 * np.sqrt(n_rows), 128, 384)), self._landmark_count(n_rows))
+        return problem.points[spread_over_classes(problem.classes, count, rng)]
+
+
+def merit(held_out: HeldOut, common: int) -> float:
+    """How well held-out scores rank the rare classes, and how good their own decision is."""
+    scores, codes, weights = held_out
+    totals, merits = held_out.class_totals, []
+    for code in np.delete(np.arange(len(totals)), common):
+        lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1)
+        curve = Curve.of(lead, codes == code, weights)
+        last = np.count_nonzero(curve.levels > 0) - 1
+        decision = (curve.f1[last] + curve.gmean[last]) / 2 if last >= 0 else 0
+        merits.append((curve.average_precision + decision) / 2)
+    return float(np.mean(merits))
+
+
+def _thinned(data: Dataset, rng: np.random.Generator) -> Dataset:
+    """At most `MOST_FOLD_ROWS` rows, weighted to stand for all of their class."""
+    if len(data) <= MOST_FOLD_ROWS:
+        return data
+    part = data.take(spread_over_classes(data.classes, MOST_FOLD_ROWS, rng))
+    return replace(part, weights=weights_of(part) * (data.counts / part.counts)[part.classes])
+
+
+def _check_grid(values: Any, name: str) -> np.ndarray:
+    if np.ndim(values) != 1 or len(values) == 0:
+        raise ValueError(f"{name} must list the values to try, such as [0.1, 1], not {values!r}.")
+    return np.unique([check_number(value, f"Each of {name}", above=True) for value in values])

@@ -1,0 +1,94 @@
+"""Kernel values between points and a fixed set of centres."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.metrics.pairwise import manhattan_distances
+
+from rareclass.geometry.points import Matrix, Points
+
+KERNELS = ("rbf", "laplacian", "poly", "linear")
+MAX_LEVELS = 256
+LEAST_EXPONENT = -100  # products of anything smaller are subnormal, and slow
+
+
+class Kernel(NamedTuple):
+    name: str
+    gamma: float
+    degree: int
+    coef0: float
+
+
+class Basis:
+    """Maps points to their kernel values at the centres, a column for each."""
+
+    def __init__(self, kernel: Kernel, centres: Points) -> None:
+        self.kernel, self.size = kernel, len(centres)
+        self.centres = centres.coordinates(MAX_LEVELS)
+        if kernel.name == "rbf":
+            # An offset would cancel the digits that matter.
+            self.origin = None if centres.is_sparse else np.median(self.centres, axis=0)
+            shifted, norms = self._shifted(self.centres)
+            # With these two more columns, one matrix product gives -gamma * distance ** 2.
+            self.centres = kernel.gamma * _extended(2 * shifted, -np.ones(self.size), -norms)
+
+    def __call__(self, points: Points) -> np.ndarray:
+        name, gamma, degree, coef0 = self.kernel
+        rows = points.coordinates(MAX_LEVELS)
+        if name == "linear":
+            return _products(rows, self.centres)
+        if name == "poly":
+            return (gamma * _products(rows, self.centres) + coef0) ** degree
+        if name == "rbf":
+            shifted, norms = self._shifted(rows)
+            exponents = _products(_extended(shifted, norms, np.ones(len(norms))), self.centres)
+        else:
+            exponents = _manhattan(rows, self.centres)
+            exponents *= -gamma
+        np.clip(exponents, LEAST_EXPONENT, 0, out=exponents)
+        return np.exp(exponents, out=exponents)
+
+    def _shifted(self, rows: Matrix) -> tuple[Matrix, np.ndarray]:
+        shifted = rows if self.origin is None else rows - self.origin
+        return shifted, (shifted * shifted).sum(axis=1)
+
+
+def natural_gamma(name: str, points: Points, weights: np.ndarray) -> float:
+    """1 / the rows' mean squared distance from their centre (Manhattan distance, if Laplacian)."""
+    some = slice(None, None, 1 + len(points) // 5000)
+    rows, shares = points[some].coordinates(MAX_LEVELS), weights[some] / weights[some].sum()
+    power = 1 if name == "laplacian" else 2
+    if sparse.issparse(rows):
+        mean, cells = shares @ rows, rows.tocoo()
+        at_zero = abs(mean) ** power
+        beyond = abs(cells.data - mean[cells.col]) ** power - at_zero[cells.col]
+        spread = at_zero.sum() + shares[cells.row] @ beyond
+    else:
+        rows = rows - rows[0]
+        spread = shares @ (abs(rows - shares @ rows) ** power).sum(axis=1)
+    return float(1 / spread) if spread > 1e-300 else 1.0
+
+
+def _extended(rows: Matrix, *columns: np.ndarray) -> Matrix:
+    if sparse.issparse(rows):
+        return sparse.hstack([rows, sparse.csr_array(np.column_stack(columns))], format="csr")
+    return np.column_stack([rows, *columns])
+
+
+def _products(rows: Matrix, centres: Matrix) -> np.ndarray:
+    products = rows @ centres.T
+    return products.toarray(order="C") if sparse.issparse(products) else products
+
+
+def _manhattan(rows: Matrix, centres: Matrix) -> np.ndarray:
+    if not sparse.issparse(rows):
+        return cdist(rows, centres, "cityblock")
+    # scikit-learn takes only 32-bit indices.
+    return manhattan_distances(
+        *(
+            sparse.csr_array((m.data, *sparse.safely_cast_index_arrays(m)), m.shape)
+            for m in (rows, centres)
+        )
+    )
