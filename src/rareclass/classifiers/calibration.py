@@ -27,7 +27,7 @@ def fit_calibration(held_out: HeldOut) -> tuple[float, np.ndarray]:
     With two classes this is Platt's method.
     """
     # Classes run down the rows here, which NumPy reduces far faster.
-    scores = np.ascontiguousarray((held_out.scores - held_out.scores[:, :1]).T)
+    scores = np.ascontiguousarray((held_out.scores - held_out.scores[:, :1]).T, np.float64)
     shares = held_out.weights / held_out.weights.sum()
     centre = scores @ shares
     scores -= centre[:, None]
