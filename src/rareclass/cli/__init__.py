@@ -1,0 +1,45 @@
+"""The `rareclass` command. Each command imports what it needs when it runs, for a quick start."""
+
+import io
+import sys
+from typing import Annotated
+
+import typer
+
+from rareclass.cli.compare import compare
+from rareclass.cli.demo import demo
+from rareclass.cli.methods import methods
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (demo, compare, methods):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"rareclass {version('rareclass')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _rareclass(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Classification where the class that matters is rare."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A label that the terminal cannot show must not cost the results.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    app(prog_name="rareclass")

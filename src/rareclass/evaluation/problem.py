@@ -1,0 +1,107 @@
+"""A data set checked for comparing, with its rare classes decided."""
+
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from rareclass.evaluation.results import DataSummary
+from rareclass.runtime.checks import did_you_mean
+from rareclass.tables import Labels, Schema, Table, as_table
+from rareclass.tables.scaling import check_finite
+
+
+@dataclass(frozen=True)
+class Problem:
+    """`classes` gives each row's position in `summary.class_counts`."""
+
+    table: Table
+    classes: np.ndarray
+    summary: DataSummary
+
+    @classmethod
+    def of(cls, X: Any, y: Any, rare: Sequence[Any], name: str) -> Self:
+        table = as_table(X)
+        labels, schema = Labels.of(y, len(table)), Schema.of(table)
+        check_finite(schema.encode(table), table.names)
+        values = labels.values.tolist()
+        counts = np.bincount(labels.codes)
+        chosen = {_find(label, values) for label in rare}
+        chosen = chosen or set(range(len(values))) - {int(counts.argmax())}
+
+        # Class 0 is all that is not rare, so that of two classes the rare one is the positive.
+        order = sorted(chosen, key=lambda code: (-counts[code], code))
+        rare_names = [str(values[code]) for code in order]
+        others = [str(value) for code, value in enumerate(values) if code not in chosen]
+        names = [_joint_name(others, rare_names), *rare_names] if others else rare_names
+        recode = np.zeros(len(values), np.intp)
+        recode[order] = np.arange(len(order)) + bool(others)
+        classes = recode[labels.codes]
+
+        sizes = np.bincount(classes)
+        if sizes[0] < sizes.max() or not others:
+            warnings.warn(
+                f"{names[sizes.argmax()]!r} counts as rare but is the largest class. It is scored, "
+                "but samplers and tuned thresholds favour the smaller ones.",
+                stacklevel=3,
+            )
+        columns = [str(column) for column in table.names or range(table.shape[1])]
+        summary = DataSummary(
+            name=name,
+            rows=len(table),
+            columns=columns,
+            text_columns=[columns[position] for position in np.flatnonzero(schema.n_levels)],
+            class_counts=dict(zip(names, sizes.tolist(), strict=True)),
+            rare=rare_names,
+            pooled=others if len(others) > 1 else [],
+        )
+        return cls(table, classes, summary)
+
+    def rows(self, positions: np.ndarray) -> Any:
+        return self.table.take(positions)
+
+    def check_enough_rows(self, folds: int) -> None:
+        counts = self.summary.class_counts
+        smallest = min(counts, key=counts.__getitem__)
+        size = counts[smallest]
+        if size >= folds:
+            return
+        ways = [f"use --folds {size}"] if size >= 2 else ["gather more rows of it"]
+        if len(counts) > 2:
+            ways.append("name the classes that matter with --rare")
+        advice = f"{', or '.join(ways).capitalize()}."
+        if len(counts) > max(20, self.summary.rows / 10):
+            advice = f"The target has {len(counts):,} distinct values: is it the right column?"
+        raise ValueError(
+            f"Class {smallest!r} has {size} {'row' if size == 1 else 'rows'}, fewer than the "
+            f"{folds} folds, each of which needs one to test on. {advice}"
+        )
+
+
+def _find(wanted: Any, labels: list[Any]) -> int:
+    """The position of a label, which a command line can only give as text."""
+    for spelling in (str, _loosely):
+        found = [code for code, label in enumerate(labels) if spelling(label) == spelling(wanted)]
+        if len(found) == 1:
+            return found[0]
+    listed = ", ".join(map(repr, labels[:20])) + (", ..." if len(labels) > 20 else "")
+    raise ValueError(
+        f"No row has the label {wanted!r}.{did_you_mean(wanted, labels)} The labels are {listed}."
+    )
+
+
+def _loosely(label: Any) -> float | str:
+    text = str(label).strip().casefold()
+    with suppress(ValueError):
+        return float({"false": "0", "true": "1"}.get(text, text))
+    return text
+
+
+def _joint_name(labels: list[str], taken: list[str]) -> str:
+    name = labels[0] if len(labels) == 1 else "rest"
+    while name in taken:
+        name = f"({name})"
+    return name

@@ -1,0 +1,95 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from rareclass.cli import app
+from rareclass.evaluation.catalogue import CLASSIFIERS, DEFAULT_METHODS, SAMPLERS
+
+NOISE = np.random.default_rng(0).normal(size=48)
+TABLE = "id,heat,class\n" + "".join(
+    f"{n},{noise + 2 * (n < 12):.2f},{'007' if n < 12 else '100'}\n"
+    for n, noise in enumerate(NOISE)
+)
+COMPARE = "compare pumps.csv --target class --methods logistic --folds 3"
+KEYS = {"recall", "precision", "f1", "gmean", "average_precision", "roc_auc", "fit_seconds"}
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, table=TABLE):
+        (tmp_path / "pumps.csv").write_text(table)
+        return CliRunner().invoke(app, command.split(), catch_exceptions=False)
+
+    return run
+
+
+def test_compare(run, tmp_path):
+    result = run(f"{COMPARE} --rare 007 --drop id --repeats 2 --seed 5 --jobs 1 --json r.json")
+    assert result.exit_code == 0
+    written = json.loads((tmp_path / "r.json").read_text())
+    [record] = written["results"]
+    assert (written["format"], written["datasets"][0]["columns"]) == (1, ["heat"])
+    assert (record["dataset"], record["method"], record["failed_folds"]) == ("pumps", "logistic", 0)
+    assert len(record["folds"]) == 6
+    assert all(scores.keys() >= KEYS for scores in [record, *record["folds"]])
+    assert "Rare class: 007 (12 rows, 25%)" in result.stdout
+    assert f"{record['average_precision']:.3f}" in result.stdout
+    assert "fits done" in result.stderr
+    assert "fits done" not in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "table", "message"),
+    [
+        (COMPARE.replace("class", "clas"), TABLE, "Did you mean 'class'?"),
+        (f"{COMPARE} --drop hat", TABLE, "Did you mean 'heat'?"),
+        (f"{COMPARE} --drop class", TABLE, "cannot be dropped"),
+        (f"{COMPARE} --drop id --drop heat", TABLE, "no column besides"),
+        (f"{COMPARE} --methods klem", TABLE, "Did you mean 'kelm'?"),
+        (f"{COMPARE} --folds 13", TABLE, "12 rows, fewer than the 13 folds"),
+        (f"{COMPARE} --json pumps.csv", TABLE, "is an input file"),
+        (f"{COMPARE} --json no/r.json", TABLE, "no folder"),
+        (COMPARE.replace("pumps", "absent"), TABLE, "absent.csv: No such file"),
+        (COMPARE, "", "is empty"),
+        (COMPARE, TABLE.replace(",007", ",100"), "only one class"),
+        (COMPARE, TABLE + "48,1.5,\n", "missing"),
+        (COMPARE, TABLE + "48,inf,100\n", "Column 'heat' holds inf"),
+    ],
+    ids=lambda value: value[-24:],
+)
+def test_bad_input_ends_with_one_message(run, tmp_path, command, table, message):
+    result = run(command, table)
+    assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (2, "", 1)
+    assert message in result.stderr
+    assert (tmp_path / "pumps.csv").read_text() == table
+
+
+def test_exit_code_when_every_method_fails(run, monkeypatch):
+    monkeypatch.setitem(CLASSIFIERS["logistic"].settings, "C", -1)
+    result = run(COMPARE)
+    assert result.exit_code == 1
+    assert "logistic failed in 3 of 3 folds" in result.stdout
+
+
+def test_demo(run, tmp_path):
+    assert run("demo --json r.json").exit_code == 0
+    results = json.loads((tmp_path / "r.json").read_text())["results"]
+    assert {result["method"] for result in results} == set(DEFAULT_METHODS)
+    assert all(result["roc_auc"] > 0.75 for result in results)
+
+
+def test_methods(run):
+    assert set(CLASSIFIERS | SAMPLERS) <= set(run("methods").stdout.split())
+
+
+def test_help_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "rareclass", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "compare" in result.stdout
+    assert not {"numpy", "polars", "sklearn", "numba", "duckdb"} & set(result.stderr.split())
