@@ -1,0 +1,56 @@
+"""Boosted C4.5 beside scikit-learn's AdaBoost over trees of the same depth, on the same rows."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+from sklearn import ensemble
+from sklearn.metrics import average_precision_score
+from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.harness import Data, Timing, timed
+from rareclass.classifiers.c45 import C45Classifier
+from rareclass.ensemble import AdaBoostClassifier
+
+# scikit-learn needs seconds for each round on creditcard.
+ROUNDS = {"pima": 50, "satimage": 50, "letter-a": 50, "skin": 20, "creditcard": 5}
+DEPTHS = (1, 4, 12)
+
+
+def run(data: Data) -> Iterator[Timing]:
+    """Times are per member, since either side may stop early."""
+    for name, n_rounds in ROUNDS.items():
+        X, y = data.arrays(name)
+        y = y == min(set(y), key=lambda label: (y == label).sum())
+        X, X_test, y, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=0)
+        for depth in DEPTHS:
+            ours = AdaBoostClassifier(
+                C45Classifier(max_depth=depth), n_estimators=n_rounds, calibrate=False
+            )
+            # With leaves of one row, a deep tree is flawless and boosting ends at once.
+            tree = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=2)
+            peer = ensemble.AdaBoostClassifier(tree, n_estimators=n_rounds, random_state=0)
+            ours.fit(X[::20], y[::20])  # Compiles or loads the kernels.
+            seconds, _ = timed(partial(ours.fit, X, y))
+            peer_seconds, _ = timed(partial(peer.fit, X, y))
+            scores = [
+                average_precision_score(y_test, model.decision_function(X_test))
+                for model in (ours, peer)
+            ]
+            if scores[0] < scores[1] - 0.15:
+                raise AssertionError(f"{name}, depth {depth}: average precisions {scores}")
+            members = len(ours.estimators_), len(peer.estimators_)
+            start = time.perf_counter()
+            ours.set_params(calibrate=True).fit(X, y)
+            calibrated = (time.perf_counter() - start) / members[0]
+            yield Timing(
+                f"Boosting round, depth {depth}",
+                f"{name}, {len(X):,} x {X.shape[1]}",
+                seconds / members[0],
+                "scikit-learn AdaBoost",
+                peer_seconds / members[1],
+                "held-out average precision {:.3f} against {:.3f}".format(*scores)
+                + "; {} and {} rounds".format(*members)
+                + f"; calibrated default {calibrated:.3g} s",
+            )

@@ -1,0 +1,150 @@
+"""Grow C4.5 trees on one table under any number of weightings, sorting it once."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from rareclass.classifiers.c45 import splits
+from rareclass.classifiers.c45.tree import Pieces, Tree, pruned
+from rareclass.runtime.compiled import as_input
+from rareclass.runtime.threads import spans, thread_count, thread_map
+
+# Below this many values, starting threads costs more than they save.
+THREADED_FROM = 200_000
+
+
+class Rules(NamedTuple):
+    """When growth stops, and how hard pruning is; a `confidence` of None leaves it out."""
+
+    max_depth: int | None = None
+    min_leaf: float = 2.0
+    confidence: float | None = 0.25
+
+
+class _Depth(NamedTuple):
+    """The nodes of one depth (the first three arrays) and their pieces; see `splits`."""
+
+    starts: np.ndarray
+    edges: np.ndarray
+    counts: np.ndarray
+    rows: np.ndarray
+    fractions: np.ndarray
+    weights: np.ndarray
+    classes: np.ndarray
+
+    @classmethod
+    def blank(cls, n_nodes: int, n_classes: int, n_pieces: int) -> "_Depth":
+        return cls(
+            np.zeros(n_nodes + 1, np.int64),
+            np.empty(n_nodes),
+            np.zeros((n_nodes, n_classes)),
+            np.empty(n_pieces, np.int64),
+            np.empty(n_pieces),
+            np.empty(n_pieces),
+            np.empty(n_pieces, np.uint32),
+        )
+
+
+class Grower:
+    """A sorted table. `matrix` has NaN for gaps, and level codes where `n_levels` is not 0."""
+
+    def __init__(
+        self,
+        matrix: np.ndarray,
+        n_levels: np.ndarray,
+        classes: np.ndarray,
+        n_classes: int,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.matrix = as_input(matrix, np.float64)
+        self.n_levels, self.nominal = n_levels, n_levels > 0
+        self.classes, self.n_classes = classes.astype(np.uint32), n_classes
+        self.threads = thread_count(n_jobs)
+        self.items = np.empty(matrix.shape[::-1], np.int64)
+        # Depths take turns with two buffers, as fresh memory costs as much as the work on it.
+        self._buffers = [np.empty(0, np.int64)] * 2
+        self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
+        self._over_columns(self._sort, len(matrix))
+
+    def grow(self, weights: np.ndarray, rules: Rules) -> Tree:
+        """One tree; a weight of 1 stands for one row."""
+        counts = np.bincount(self.classes, weights, self.n_classes)[None]
+        starts, edges = np.array([0, len(weights)]), np.full(1, np.inf)
+        depth = _Depth(starts, edges, counts, self._rows, self._ones, weights, self.classes)
+        # Columns with nearly a level per row would inflate the average gain.
+        averaged = self.n_levels < 0.3 * counts.sum()
+        if not averaged.any():
+            averaged = ~averaged
+        items, nodes, pieces = self.items, [], []
+        scores = self._score(depth, items, rules)
+        while True:
+            columns, n_children = np.empty((2, len(scores)), np.int64)
+            n_nodes, n_pieces = splits.choose_tests(
+                scores, items, depth.starts, depth.fractions, self.nominal, averaged, columns,
+                n_children,
+            )  # fmt: skip
+            nodes.append((columns, n_children, depth.edges, depth.counts))
+            pieces.append((depth.starts[1:] - depth.starts[:-1], depth.rows, depth.fractions))
+            if not n_nodes:
+                break
+            parents, depth = depth, _Depth.blank(n_nodes, self.n_classes, n_pieces)
+            moves = np.empty(len(parents.rows), np.int64)
+            splits.make_children(
+                self.matrix, self.items, self.nominal, items, scores, columns, parents, depth, moves
+            )
+            if len(nodes) == rules.max_depth:
+                scores = np.zeros((n_nodes, len(items), 4))
+            else:
+                arrival = (items, parents.starts, n_children, moves)
+                items = self._buffer(len(nodes) % 2, n_pieces)
+                scores = self._score(depth, items, rules, arrival)
+
+        columns, n_children, edges, counts = map(np.concatenate, zip(*nodes, strict=True))
+        first_child = 1 + n_children.cumsum() - n_children
+        tree = Tree(columns, first_child, n_children, edges, counts, counts.sum(1), self.nominal)
+        if rules.confidence is None:
+            return tree
+        # The root's pieces are never moved, so they are left out.
+        pieces[0] = (np.zeros(2, np.int64), self._rows[:0], self._ones[:0])
+        sizes, rows, fractions = map(np.concatenate, zip(*pieces, strict=True))
+        grown_on = Pieces(sizes.cumsum(), rows, fractions)
+        return pruned(tree, grown_on, self.matrix, self.classes, weights, rules.confidence)
+
+    def _sort(self, span: slice) -> None:
+        for column in range(span.start, span.stop):
+            values = self.matrix[:, column].copy()
+            self.items[column] = values.argsort()
+            splits.pack_ranks(values, self.items[column])
+
+    def _score(
+        self, depth: _Depth, items: np.ndarray, rules: Rules, arrival: tuple | None = None
+    ) -> np.ndarray:
+        """Score every test, having filled `items` as `arrival` from the depth above says."""
+        scores = np.zeros((len(depth.counts), len(items), 4))
+
+        def work(span: slice) -> None:
+            if arrival:
+                cursors = np.empty(len(scores), np.int64)
+                splits.move_items(span.start, span.stop, *arrival, depth.starts, items, cursors)
+            splits.score_columns(
+                span.start, span.stop, items, depth.starts, depth.counts, depth.classes,
+                depth.weights, self.nominal, rules.min_leaf, scores, np.empty(self.n_classes),
+                np.empty(self.n_classes),
+            )  # fmt: skip
+
+        self._over_columns(work, len(depth.rows))
+        return scores
+
+    def _over_columns(self, work: Callable[[slice], None], n_pieces: int) -> None:
+        n_columns = len(self.items)
+        if n_pieces * n_columns < THREADED_FROM:
+            work(slice(0, n_columns))
+        else:
+            thread_map(work, spans(n_columns, THREADED_FROM // (2 * n_pieces)), self.threads)
+
+    def _buffer(self, turn: int, n_pieces: int) -> np.ndarray:
+        size = len(self.items) * n_pieces
+        if len(self._buffers[turn]) < size:
+            self._buffers[turn] = np.empty(size, np.int64)
+        return self._buffers[turn][:size].reshape(-1, n_pieces)

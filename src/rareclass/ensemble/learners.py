@@ -1,0 +1,130 @@
+"""The base learners of an ensemble, C4.5 or any scikit-learn classifier, behind one interface."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone, is_classifier
+from sklearn.utils.validation import has_fit_parameter
+
+from rareclass.classifiers.c45.classifier import (
+    C45Classifier,
+    grower_for,
+    in_dense_blocks,
+    rules_of,
+)
+from rareclass.classifiers.c45.growth import Rules
+from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.points import Matrix, take_rows
+from rareclass.tables import Dataset
+from rareclass.tables.scaling import Scaler
+
+
+class Member(Protocol):
+    def votes(self, matrix: Matrix) -> np.ndarray:
+        """A class code for each row."""
+
+
+# Trains a member on fixed rows, under the weights given.
+Trainer = Callable[[np.ndarray], Member]
+Scorer = Callable[[Matrix], np.ndarray]
+
+
+@dataclass(frozen=True)
+class TreeLearner:
+    """C4.5, which sorts the rows once for all rounds."""
+
+    rules: Rules
+    n_jobs: int | None
+
+    def condense(self, data: Dataset) -> Dataset:
+        """Merge identical rows of a class into one heavier row; the trees come out the same."""
+        duplicates, n_classes = find_duplicates(data.matrix), len(data.labels)
+        if len(duplicates.firsts) > 0.9 * len(data):
+            return data
+        weights = np.bincount(duplicates.groups * n_classes + data.classes, data.weights)
+        groups, classes = np.divmod(np.flatnonzero(weights), n_classes)
+        matrix = take_rows(data.matrix, duplicates.firsts[groups])
+        return replace(data, matrix=matrix, classes=classes, weights=weights[weights > 0])
+
+    def trainer(self, data: Dataset, rng: np.random.Generator) -> Trainer:
+        grower = grower_for(data, self.n_jobs)
+        return lambda weights: grower.grow(weights, self.rules)
+
+    def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
+        """`score(matrix)`, with the rows in the form that members take."""
+        return in_dense_blocks(score, matrix, self.n_jobs)
+
+
+@dataclass(frozen=True)
+class EstimatorMember:
+    """A scikit-learn classifier that was fitted on class codes."""
+
+    estimator: Any
+
+    def votes(self, matrix: Matrix) -> np.ndarray:
+        return self.estimator.predict(matrix).astype(np.intp)
+
+
+@dataclass(frozen=True)
+class EstimatorLearner:
+    """Any classifier. With a `scaler`, levels reach it as indicators and gaps as medians."""
+
+    estimator: Any
+    scaler: Scaler | None
+
+    def condense(self, data: Dataset) -> Dataset:
+        return data
+
+    def trainer(self, data: Dataset, rng: np.random.Generator) -> Trainer:
+        matrix = self._numbers(data.matrix)
+
+        def train(weights: np.ndarray) -> Member:
+            model = clone(self.estimator)
+            seeds = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
+            model.set_params(**{name: int(rng.integers(2**31 - 1)) for name in sorted(seeds)})
+            if has_fit_parameter(model, "sample_weight"):
+                model.fit(matrix, data.classes, sample_weight=weights)
+            else:
+                rows = _draw_by_weight(data, weights, rng)
+                model.fit(take_rows(matrix, rows), data.classes[rows])
+            return EstimatorMember(model)
+
+        return train
+
+    def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
+        return score(self._numbers(matrix))
+
+    def _numbers(self, matrix: Matrix) -> Matrix:
+        return matrix if self.scaler is None else self.scaler.points(matrix).coordinates()
+
+
+Learner = TreeLearner | EstimatorLearner
+
+
+def learner_for(estimator: Any, data: Dataset, n_jobs: int | None) -> Learner:
+    """The learner that an ensemble's `estimator` parameter means."""
+    if estimator is None:
+        estimator = C45Classifier()
+    if type(estimator) is C45Classifier and estimator.threshold is None:
+        return TreeLearner(rules_of(estimator), n_jobs)
+    is_estimator = hasattr(estimator, "__sklearn_tags__") and not isinstance(estimator, type)
+    if not (is_estimator and is_classifier(estimator)):
+        raise ValueError(
+            "estimator must be a classifier such as C45Classifier(max_depth=4), or None, "
+            f"not {estimator!r}."
+        )
+    values = data.matrix.data if sparse.issparse(data.matrix) else data.matrix
+    scaler = None
+    if data.n_levels.any() or np.isnan(values).any():
+        scaler = Scaler.fit(data.matrix, data.n_levels, scale=False, names=data.names)
+    return EstimatorLearner(estimator, scaler)
+
+
+def _draw_by_weight(data: Dataset, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A bootstrap sample that follows the weights and misses no class."""
+    rows = rng.choice(len(data), len(data), p=weights / weights.sum())
+    missed = np.setdiff1d(np.flatnonzero(data.counts), data.classes[rows])
+    return np.r_[rows, [rng.choice(data.members(code)) for code in missed]].astype(np.intp)
