@@ -5,8 +5,10 @@ from . import geometry as geometry
 from . import metrics as metrics
 from . import over_sampling as over_sampling
 from . import under_sampling as under_sampling
+from .classifiers import C45Classifier as C45Classifier
 from .classifiers import KELMClassifier as KELMClassifier
 from .classifiers import KELMClassifierCV as KELMClassifierCV
+from .classifiers import ResampledClassifier as ResampledClassifier
 from .combine import RBNR as RBNR
 from .ensemble import AdaBoostClassifier as AdaBoostClassifier
 from .ensemble import CWBUSCClassifier as CWBUSCClassifier

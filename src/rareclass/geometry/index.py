@@ -20,6 +20,8 @@ from rareclass.geometry.tree import build_leaves
 from rareclass.runtime.compiled import as_input
 from rareclass.runtime.threads import spans, thread_map
 
+PARTY = 16  # query leaves that walk together through a tree too large for the processor's cache
+CACHE_BYTES = 1 << 21
 WORK_PER_THREAD = 1 << 24  # pairs of rows times columns, below which a thread costs more
 WORK_PER_TASK = 1 << 33  # a fraction of a second, so that Ctrl-C is noticed
 
@@ -31,7 +33,7 @@ class Neighbors(NamedTuple):
 
 
 class Index:
-    """Points with duplicates collapsed. Indexes search each other if one is made `like` the other."""
+    """Points with duplicates collapsed. Two can search each other if one is `like` the other."""
 
     def __init__(
         self, points: Points, n_jobs: int | None = None, like: "Index | None" = None
@@ -76,9 +78,12 @@ class Index:
         caps = np.where(self.points.nominal, 1.0, np.inf)
         metric = (weights, caps, self.sketcher.magnification)
 
+        party = PARTY if self.leaves.blocks.nbytes > CACHE_BYTES else 1
+
         def search(part: slice) -> None:
-            limits, keys = np.empty(LEAF, np.float32), np.empty((GROUP, LEAF), np.uint32)
-            scratch = (limits, keys, np.empty(LEAF + GROUP, np.intp), np.empty(64, np.intp))
+            limits, keys = np.empty(party * LEAF, np.float32), np.empty((GROUP, LEAF), np.uint32)
+            active, stack = np.empty(party * LEAF + GROUP, np.intp), np.empty((64, 2), np.intp)
+            scratch = (limits, keys, active, stack)
             search_leaves(
                 self.leaves, queries.leaves, part.start, part.stop, *metric, ranking, *scratch
             )

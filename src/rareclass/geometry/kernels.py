@@ -27,7 +27,7 @@ class Leaves(NamedTuple):
     order: np.ndarray  # the distinct rows, leaf after leaf
     blocks: np.ndarray  # (leaf, column, lane) sketches, padded with NaN
     slack: np.ndarray  # of each distinct row, how far rounding can move its sketched distances
-    nodes: np.ndarray  # (first leaf, end leaf, left child or 0); the right child follows the left
+    nodes: np.ndarray  # (first leaf, end leaf, left child or 0, axis); the right child is next
     boxes: np.ndarray  # (node, column, low or high)
 
 
@@ -96,13 +96,14 @@ class _Lanes:
 
 @intrinsic
 def _lanes_near_box(
-    typing: Any, queries: Any, leaf: Any, boxes: Any, node: Any, limits: Any
+    typing: Any, queries: Any, leaf: Any, member: Any, boxes: Any, node: Any, limits: Any
 ) -> Any:
-    """A bit for each query of the leaf that is within its limit of the node's box."""
+    """A bit for each query of leaf `leaf + member` that is within its limit of the node's box."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         lanes = _Lanes(context, builder, signature, arguments)
-        queries, leaf, boxes, node, limits = lanes.arguments
+        queries, leaf, member, boxes, node, limits = lanes.arguments
+        leaf = builder.add(leaf, member)
         width, total = lanes.width(queries), lanes.new_sum()
         with cgutils.for_range(builder, width) as column:
             nearest = values = lanes.load(queries, lanes.at(leaf, width, column.index))
@@ -111,9 +112,9 @@ def _lanes_near_box(
                 edge = lanes.spread(lanes.item(boxes, lanes.at(box, _INT64(2), _INT64(side))))
                 nearest = builder.select(builder.fcmp_ordered(inside, nearest, edge), nearest, edge)
             lanes.add_square(total, values, nearest)
-        return lanes.at_most(total, lanes.load(limits, _INT64(0)))
+        return lanes.at_most(total, lanes.load(limits, member))
 
-    return types.int64(queries, leaf, boxes, node, limits), emit
+    return types.int64(queries, leaf, member, boxes, node, limits), emit
 
 
 @intrinsic
@@ -128,7 +129,7 @@ def _measure_group(
     limits: Any,
     keys: Any,
 ) -> Any:
-    """Measure the queries `active[start : start + GROUP]` of a leaf against a target leaf.
+    """Measure the queries `active[start : start + GROUP]`, counted from `leaf`, against a leaf.
 
     Returns whether any pair is within its query's limit. If so, `keys` holds the bits of each
     squared distance with the lowest six replaced by the lane, so that keys sort as distances do.
@@ -139,6 +140,15 @@ def _measure_group(
         queries, leaf, active, start, blocks, target, limits, keys = lanes.arguments
         width, totals = lanes.width(blocks), [lanes.new_sum() for _ in range(GROUP)]
         chosen = [lanes.item(active, builder.add(start, _INT64(i))) for i in range(GROUP)]
+        cells = builder.mul(width, _INT64(LEAF))
+        starts = [
+            lanes.at(
+                builder.add(leaf, builder.udiv(lane, _INT64(LEAF))),
+                cells,
+                builder.urem(lane, _INT64(LEAF)),
+            )
+            for lane in chosen
+        ]
         found = cgutils.alloca_once_value(builder, cgutils.false_bit)
         done = builder.append_basic_block("done")
         with cgutils.for_range_slice(builder, _INT64(0), width, _INT64(STRIDE)) as (first, _):
@@ -146,9 +156,8 @@ def _measure_group(
             end = builder.select(builder.icmp_signed("<", end, width), end, width)
             with cgutils.for_range(builder, end, start=first) as column:
                 values = lanes.load(blocks, lanes.at(target, width, column.index))
-                row = lanes.at(leaf, width, column.index)
-                for lane, total in zip(chosen, totals, strict=True):
-                    query = lanes.item(queries, lanes.at(row, _INT64(LEAF), lane))
+                for cell, total in zip(starts, totals, strict=True):
+                    query = lanes.item(queries, lanes.at(column.index, _INT64(LEAF), cell))
                     lanes.add_square(total, values, lanes.spread(query))
             hits = _INT64(0)
             for lane, total in zip(chosen, totals, strict=True):
@@ -236,7 +245,7 @@ def search_leaves(
     active: np.ndarray,
     stack: np.ndarray,
 ) -> None:
-    """Walk the tree once for each leaf of queries.
+    """Walk the tree once for each party of query leaves, which share what is fetched.
 
     Sketches only screen: a row within the query's limit, which allows for all their rounding,
     is measured again in float64. `caps` is 1 for a nominal column and infinite for the others.
@@ -244,39 +253,40 @@ def search_leaves(
     """
     width, last = tree.blocks.shape[1], ranking.distances.shape[1] - 1
     growth = magnification * (1 + (width + 8) * 2.0**-23)
-    for leaf in range(first_leaf, end_leaf):
-        base = leaf * LEAF
-        size = min(LEAF, len(queries.order) - base)
-        for lane in range(LEAF):
+    party = len(limits) // LEAF
+    for leaf in range(first_leaf, end_leaf, party):
+        base, n_leaves = leaf * LEAF, min(party, end_leaf - leaf)
+        searching = min(n_leaves * LEAF, len(queries.order) - base)
+        for lane in range(len(limits)):
             limits[lane] = -1
-            if lane < size:
+            if lane < searching:
                 query = queries.order[base + lane]
                 limits[lane] = (ranking.distances[query, last] * growth + queries.slack[query]) ** 2
-        stack[0], top, searching = 0, 1, size
+        stack[0, 0], stack[0, 1], top = 0, (1 << n_leaves) - 1, 1
         while top and searching:
             top -= 1
-            node = stack[top]
-            near = _lanes_near_box(queries.blocks, leaf, tree.boxes, node, limits)
-            if near == 0:
+            node, waiting = stack[top, 0], stack[top, 1]
+            left, concerned, count = tree.nodes[node, 2], 0, 0
+            while waiting:
+                member = _lowest_bit(waiting)
+                waiting &= waiting - 1
+                near = _lanes_near_box(queries.blocks, leaf, member, tree.boxes, node, limits)
+                concerned |= (near != 0) << member
+                while near:
+                    active[count] = member * LEAF + _lowest_bit(near)
+                    near = 0 if left else near & (near - 1)
+                    count += 1
+            if count == 0:
                 continue
-            left = tree.nodes[node, 2]
             if left:
-                # Go first to the child that is nearer to one of the queries still concerned.
-                lane, lean = _lowest_bit(near), np.float32(0)
-                for column in range(min(width, 2 * STRIDE)):
-                    value = queries.blocks[leaf, column, lane]
-                    for side in range(2):
-                        low = tree.boxes[left + side, column, 0]
-                        gap = value - min(max(value, low), tree.boxes[left + side, column, 1])
-                        lean += gap * gap * np.float32(1 - 2 * side)
-                stack[top], stack[top + 1] = left + (lean <= 0), left + (lean > 0)
+                # Go first to the side of one of the queries still concerned.
+                lane, axis = active[0], tree.nodes[node, 3]
+                value = queries.blocks[leaf + lane // LEAF, axis, lane % LEAF]
+                is_left = value <= tree.boxes[left, axis, 1]
+                stack[top, 0], stack[top + 1, 0] = left + is_left, left + 1 - is_left
+                stack[top, 1] = stack[top + 1, 1] = concerned
                 top += 2
                 continue
-            count = 0
-            while near:
-                active[count] = _lowest_bit(near)
-                near &= near - 1
-                count += 1
             for spare in range(GROUP - 1):
                 active[count + spare] = active[0]
             target = tree.nodes[node, 0]

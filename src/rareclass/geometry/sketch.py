@@ -1,10 +1,12 @@
 """A float32 picture of points in which no distance is longer than the true one."""
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from rareclass.geometry.points import Points
+from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.threads import spans, thread_map
 
 SAMPLE_ROWS = 2048
@@ -34,7 +36,8 @@ class Sketcher:
         self.axes = None
         if len(sample) > 512 and 1 < self.width <= 512:
             sample -= sample.mean(axis=0)
-            axes = np.linalg.eigh(sample.T @ sample)[1]
+            with serial_blas():
+                axes = np.linalg.eigh(sample.T @ sample)[1]
             self.axes = np.ascontiguousarray(axes[:, ::-1])
 
     def __call__(self, points: Points, rows: np.ndarray, n_jobs: int | None) -> Sketch:
@@ -53,5 +56,6 @@ class Sketcher:
             exact *= self.magnification
             np.clip(exact, -LARGEST, LARGEST, out=sketch.coordinates[part], casting="same_kind")
 
-        thread_map(fill, spans(len(rows), CELLS_PER_TASK // self.width), n_jobs)
+        with nullcontext() if self.axes is None else serial_blas():
+            thread_map(fill, spans(len(rows), CELLS_PER_TASK // self.width), n_jobs)
         return sketch

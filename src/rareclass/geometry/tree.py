@@ -10,7 +10,7 @@ from rareclass.runtime.compiled import as_input, kernel
 def build_leaves(values: np.ndarray, firsts: np.ndarray, sketch: Sketch) -> Leaves:
     count, width = sketch.coordinates.shape
     n_leaves = -(-count // LEAF)
-    order, nodes = np.arange(count), np.zeros((2 * n_leaves - 1, 3), np.intp)
+    order, nodes = np.arange(count), np.zeros((2 * n_leaves - 1, 4), np.intp)
     _split(sketch.coordinates, order, nodes, np.empty(count, np.float32), np.empty((2, width)))
     blocks = _aligned((n_leaves, width, LEAF))
     blocks[-1] = np.nan
@@ -59,6 +59,7 @@ def _split(
             spread = sums[1, column] - sums[0, column] * sums[0, column] / taken
             if spread > widest:
                 axis, widest = column, spread
+        nodes[node, 3] = axis
 
         for at in range(low, high + 1):
             keys[at] = sketch[order[at], axis]
