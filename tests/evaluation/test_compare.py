@@ -113,6 +113,15 @@ def test_several_rare_classes_are_scored_each_and_averaged():
     assert sum(np.sum(fold.confusion, axis=1) for fold in result.folds).tolist() == [60, 20, 15]
 
 
+@pytest.mark.parametrize("method", ["svm", "c45"])
+def test_a_sampler_that_changes_nothing_changes_no_score(method):
+    with pytest.warns(UserWarning, match="counts as rare but is the largest"):
+        results = compare(
+            *blobs(a=30, b=30, c=30), [method, f"smote+{method}"], rare=["a", "b", "c"], folds=3
+        ).results
+    assert results[0].classes == results[1].classes
+
+
 def test_naming_a_rare_class_pools_the_others():
     X, y = blobs(dent=15, ok=60, rust=1)
     [data] = compare(X, y, "logistic", rare="dent", folds=3).datasets
@@ -143,9 +152,9 @@ def test_every_method_learns_from_text_and_gaps(method):
     rare = np.arange(240) % 4 == 0
     size = np.where(rng.random(240) < 0.1, np.nan, rng.normal(size=240))
     kind = np.where(rare, "hot", rng.choice(["cold", "mild", None], 240)).tolist()
-    X = pl.DataFrame({"size": size, "kind": kind})
+    X = pl.DataFrame({"size": size, "kind": kind, "empty": np.full(240, np.nan)})
     [result] = compare(X, rare, method, folds=2).results
-    assert [fold.error for fold in result.folds] == [None, None]
+    assert [(fold.error, fold.warnings) for fold in result.folds] == [(None, [])] * 2
     assert result.scores["roc_auc"] > 0.9
 
 

@@ -8,6 +8,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 
 from rareclass.tables import Scaler, Schema, as_table
 
+# Gradient boosting fails on a column that is all gaps in the rows it samples.
+_FEWEST_VALUES = 20
+
 
 class TableEncoder(TransformerMixin, BaseEstimator):
     """Standardise numbers and dates, and turn categories into indicator columns.
@@ -21,9 +24,12 @@ class TableEncoder(TransformerMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None) -> Self:
         table = as_table(X)
         self.schema_ = Schema.of(table)
-        scaler = Scaler.fit(self.schema_.encode(table), self.schema_.n_levels, names=table.names)
-        if self.keep_gaps:
-            scaler = replace(scaler, fills=np.where(scaler.n_levels > 0, scaler.fills, np.nan))
+        matrix = self.schema_.encode(table)
+        scaler = Scaler.fit(matrix, self.schema_.n_levels, names=table.names)
+        if self.keep_gaps and isinstance(matrix, np.ndarray):
+            known = np.count_nonzero(~np.isnan(matrix), axis=0)
+            kept = (scaler.n_levels == 0) & (known >= _FEWEST_VALUES)
+            scaler = replace(scaler, fills=np.where(kept, np.nan, scaler.fills))
         self.scaler_ = scaler
         return self
 

@@ -9,10 +9,11 @@ from typing import Any
 
 import numpy as np
 from numba.core.event import install_timer
-from sklearn.base import clone
+from sklearn.base import BaseEstimator, clone
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 
+from rareclass.classifiers import ResampledClassifier
 from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.results import FoldResult, summarise
 from rareclass.metrics.counts import Counts
@@ -43,20 +44,25 @@ def run_fold(estimator: Any, problem: Problem, fold: Fold, n_jobs: int | None) -
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("default")
         try:
-            model = _fresh_copy(estimator, random_state=fold.seed, n_jobs=n_jobs)
+            model = _fresh_copy(estimator, fold.seed, n_jobs)
             result = _fit_and_score(model, problem, fold)
         except Exception as error:
             result = FoldResult(fold.repeat, fold.number, error=f"{type(error).__name__}: {error}")
     return replace(result, warnings=sorted({str(warning.message) for warning in caught}))
 
 
-def _fresh_copy(estimator: Any, **settings: Any) -> Any:
-    """With `settings` given to every part that leaves them open."""
+def _fresh_copy(estimator: Any, seed: int, n_jobs: int | None) -> Any:
+    """With the seed and the threads given to the parts that leave them open."""
     model = clone(estimator)
-    for name, value in model.get_params().items():
-        setting = settings.get(name.rpartition("__")[2])
-        if value is None and setting is not None:
-            model.set_params(**{name: setting})
+    for part in [model, *model.get_params().values()]:
+        if not isinstance(part, BaseEstimator):
+            continue
+        settings: dict[str, int | None] = {"random_state": seed}
+        # Only our own parts promise the same result for any number of threads.
+        if type(part).__module__.startswith("rareclass."):
+            settings["n_jobs"] = n_jobs
+        unset = {name for name, value in part.get_params(deep=False).items() if value is None}
+        part.set_params(**{name: settings[name] for name in unset & settings.keys()})
     return model
 
 
@@ -85,6 +91,8 @@ def _fit_and_score(model: Any, problem: Problem, fold: Fold) -> FoldResult:
 
 def _ranking(model: Any, rows: Any) -> np.ndarray:
     """A column for each class, higher where the class is more likely."""
+    if isinstance(model, ResampledClassifier):
+        model = model.estimator_  # so that it is ranked the same way with and without a sampler
     # Of three classes or more, only probabilities are sure to be comparable from row to row.
     ways = ["decision_function", "predict_proba"]
     if len(model.classes_) > 2:
