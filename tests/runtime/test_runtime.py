@@ -33,7 +33,7 @@ def imports(node):
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
     elif isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif getattr(node, "name", None) not in ("_repr_html_", "__str__"):
+    elif getattr(node, "name", None) not in ("_repr_html_", "__repr__"):
         for child in ast.iter_child_nodes(node):
             yield from imports(child)
 

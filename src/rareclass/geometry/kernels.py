@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic as _intrinsic
 
 from rareclass.runtime.compiled import kernel
 
@@ -45,6 +45,7 @@ class Ranking(NamedTuple):
 # Numba's vectoriser cannot keep 4 x 64 sums in registers, so these few steps are written in LLVM.
 
 _FLOATS, _INTS = ir.VectorType(ir.FloatType(), LEAF), ir.VectorType(ir.IntType(32), LEAF)
+intrinsic: Any = _intrinsic  # its annotations count the typing context as an argument
 _INT32, _INT64 = ir.IntType(32), ir.IntType(64)
 
 

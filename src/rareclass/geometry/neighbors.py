@@ -98,7 +98,7 @@ def _as_points(X: Any, name: str, as_sparse: bool) -> Points:
     if as_sparse:
         values = sparse.csr_array(values, copy=True)
         values.sum_duplicates()
-    cells = values.data if as_sparse else values
+    cells: Any = values.data if as_sparse else values
     if not max(-float(cells.min(initial=0)), float(cells.max(initial=0))) <= LARGEST_VALUE:
         raise ValueError(
             f"{name} holds NaN, an infinity or a value beyond {LARGEST_VALUE:g}. "

@@ -26,7 +26,7 @@ class Sketcher:
     """
 
     def __init__(self, points: Points, rows: np.ndarray) -> None:
-        n_nominal = np.count_nonzero(points.n_levels)
+        n_nominal = int(points.nominal.sum())
         self.max_levels = min(max(2, 128 // max(1, n_nominal)), 16)
         sample = points[rows[:: -(-len(rows) // SAMPLE_ROWS)]].coordinates(self.max_levels)
         few = sample[:: -(-len(sample) // 63)]
@@ -45,16 +45,17 @@ class Sketcher:
 
         def fill(part: slice) -> None:
             exact = points[rows[part]].coordinates(self.max_levels)
-            with np.errstate(over="ignore"):
-                # Far from the centre, float64 has rounded the coordinates too.
-                slack = np.linalg.norm(self.origin) * 2.0**-50
-                exact -= self.origin
-                slack += np.sqrt(np.einsum("ij,ij->i", exact, exact)) * 2.0**-22
-                sketch.slack[part] = slack * self.magnification + 1e-18
+            exact -= self.origin
+            lengths = np.sqrt(np.einsum("ij,ij->i", exact, exact))
+            # Float32 rounds what is left, and float64 has rounded what was taken away.
+            rounding = lengths * 2.0**-22 + np.abs(self.origin).sum() * 2.0**-50
+            sketch.slack[part] = rounding * self.magnification + 1e-18
             if self.axes is not None:
                 exact = exact @ self.axes
             exact *= self.magnification
-            np.clip(exact, -LARGEST, LARGEST, out=sketch.coordinates[part], casting="same_kind")
+            if lengths.max() * self.magnification > LARGEST:
+                exact = exact.clip(-LARGEST, LARGEST)
+            sketch.coordinates[part] = exact
 
         with nullcontext() if self.axes is None else serial_blas():
             thread_map(fill, spans(len(rows), CELLS_PER_TASK // self.width), n_jobs)

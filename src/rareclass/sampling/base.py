@@ -107,7 +107,7 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         if self._only_selects:
             self.sample_indices_ = self.plan_.origins
         self.n_features_in_ = table.shape[1]
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if table.names and all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         return data

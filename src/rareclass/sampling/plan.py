@@ -64,7 +64,7 @@ class Plan(Recipe):
                 [zeros((len(p.gaps), width)) if p.offsets is None else p.offsets for p in plans]
             )
         if any(plan.donors is not None for plan in plans):
-            donors = np.vstack([plan._donors(np.count_nonzero(data.n_levels)) for plan in plans])
+            donors = np.vstack([plan._donors(int((data.n_levels > 0).sum())) for plan in plans])
         return cls(
             np.flatnonzero(votes == len(plans)),
             np.concatenate([plan.parents for plan in plans]),

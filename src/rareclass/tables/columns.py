@@ -47,7 +47,7 @@ def read_array(values: np.ndarray) -> Column:
         return Column(values, restore=lambda new, _: new)
     if kind in "mM":
         name, count = np.datetime_data(values.dtype)
-        tick = np.timedelta64(count, name).astype("m8[s]" if name in "YM" else f"m8[{name}]")
+        tick = np.array(count, f"m8[{name}]").astype("m8[s]" if name in "YM" else f"m8[{name}]")
         return Column(
             values.view(np.int64),
             np.isnat(values),

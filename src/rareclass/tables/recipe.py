@@ -11,6 +11,7 @@ from rareclass.runtime.compiled import as_input, kernel
 from rareclass.runtime.threads import spans, thread_map
 
 CELLS_PER_TASK = 1 << 18
+CELLS_IN_CACHE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,7 +73,7 @@ class Blender:
     def _sources(self) -> np.ndarray:
         return np.concatenate([self.recipe.kept, self.recipe.drawn_parents()])
 
-    def sources(self, column: int) -> np.ndarray:
+    def sources(self, column: int | np.integer) -> np.ndarray:
         """For each output row, the input row whose value or gap it takes in this column."""
         if self.recipe.donors is None or not self.nominal[column]:
             return self._sources
@@ -87,7 +88,7 @@ class Blender:
         offsets = self.recipe.offsets
         threads = self.n_jobs if out.size > CELLS_PER_TASK else 1
         if values.flags.c_contiguous:
-            parts = spans(len(out), CELLS_PER_TASK // values.shape[1])
+            parts = spans(len(out), CELLS_IN_CACHE // values.shape[1])
             thread_map(lambda rows: self._fill(values, offsets, out, rows), parts, threads)
         else:
             out = np.asfortranarray(out)
@@ -185,16 +186,14 @@ def _blend_reals(
     offsets: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    for row in range(len(out)):
-        first, second, gap = np.uintp(parents[row, 0]), np.uintp(parents[row, 1]), gaps[row]
-        from_first = gap + dithers[row] < 1
-        for column in range(out.shape[1]):
-            start, end = np.float64(values[first, column]), np.float64(values[second, column])
-            value = start + gap * (end - start)
-            out[row, column] = value if value == value else start if from_first else end
-    for row in range(len(offsets)):
-        for column in range(out.shape[1]):
-            out[row, column] += offsets[row, column]
+    for column in range(out.shape[1]):
+        for row in range(len(out)):
+            start = np.float64(values[np.uintp(parents[row, 0]), column])
+            end = np.float64(values[np.uintp(parents[row, 1]), column])
+            value = start + gaps[row] * (end - start)
+            if value != value:
+                value = start if gaps[row] + dithers[row] < 1 else end
+            out[row, column] = value + offsets[row, column] if len(offsets) else value
 
 
 @kernel(_nrt=False)
@@ -210,9 +209,9 @@ def _blend_wholes(
 ) -> None:
     """Differences are taken modulo 2**64, which is exact for every integer dtype."""
     longest = np.nextafter(2.0**64, 0.0)
-    for row in range(len(out)):
-        first, second = np.uintp(parents[row, 0]), np.uintp(parents[row, 1])
-        for column in range(out.shape[1]):
+    for column in range(out.shape[1]):
+        for row in range(len(out)):
+            first, second = np.uintp(parents[row, 0]), np.uintp(parents[row, 1])
             sign = 1.0 if values[second, column] >= values[first, column] else -1.0
             start, end = np.uint64(values[first, column]), np.uint64(values[second, column])
             step = np.float64(end - start if sign > 0 else start - end) * gaps[row]

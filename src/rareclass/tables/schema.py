@@ -46,7 +46,9 @@ class Schema:
             numbers = numbers.astype(_float_dtype([numbers.dtype]), copy=False)
             return self._recode_sparse(table, numbers) if n_levels.any() else numbers
         columns = [self._encode_column(table, column) for column in range(len(self.levels))]
-        matrix = np.empty(table.shape, _float_dtype([c.dtype for c in columns]), order="F")
+        matrix: np.ndarray = np.empty(
+            table.shape, _float_dtype([c.dtype for c in columns]), order="F"
+        )
         for position, column in enumerate(columns):
             matrix[:, position] = column
         return matrix
@@ -88,7 +90,9 @@ class Schema:
     def _recode_sparse(self, table: Table, numbers: Matrix) -> Matrix:
         nominal = self.n_levels > 0
         columns = np.flatnonzero(nominal)
-        codes = sparse.csr_array(np.column_stack([self._encode_column(table, c) for c in columns]))
+        codes = sparse.csr_array(
+            np.column_stack([self._encode_column(table, int(c)) for c in columns])
+        )
         numbers = numbers.copy()
         numbers.data[nominal[numbers.indices]] = 0
         return numbers + sparse.csr_array(
