@@ -1,28 +1,40 @@
-"""Boosted C4.5 beside scikit-learn's AdaBoost over trees of the same depth, on the same rows."""
+"""Boosted C4.5 beside scikit-learn's AdaBoost over trees of the same depth, on the same rows.
 
+Run alone, as `python -m benchmarks.bench_boosting DATA`, it scores the boosters' variants instead.
+"""
+
+import sys
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
+import numpy as np
+import pandas as pd
 from sklearn import ensemble
-from sklearn.metrics import average_precision_score
-from sklearn.model_selection import train_test_split
+from sklearn.metrics import average_precision_score, f1_score, recall_score
+from sklearn.model_selection import StratifiedKFold, train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Data, Timing, timed
 from rareclass.classifiers.c45 import C45Classifier
-from rareclass.ensemble import AdaBoostClassifier
+from rareclass.ensemble import AdaBoostClassifier, CWBUSCClassifier
 
 # scikit-learn needs seconds for each round on creditcard.
 ROUNDS = {"pima": 50, "satimage": 50, "letter-a": 50, "skin": 20, "creditcard": 5}
 DEPTHS = (1, 4, 12)
 
 
+def is_rare(y: np.ndarray) -> np.ndarray:
+    labels, counts = np.unique(y, return_counts=True)
+    return y == labels[counts.argmin()]
+
+
 def run(data: Data) -> Iterator[Timing]:
     """Times are per member, since either side may stop early."""
     for name, n_rounds in ROUNDS.items():
         X, y = data.arrays(name)
-        y = y == min(set(y), key=lambda label: (y == label).sum())
+        y = is_rare(y)
         X, X_test, y, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=0)
         for depth in DEPTHS:
             ours = AdaBoostClassifier(
@@ -54,3 +66,30 @@ def run(data: Data) -> Iterator[Timing]:
                 + "; {} and {} rounds".format(*members)
                 + f"; calibrated default {calibrated:.3g} s",
             )
+
+
+def score_variants(data: Data) -> None:
+    models = {
+        "AdaBoost": AdaBoostClassifier(),
+        "CWBUSC": CWBUSCClassifier(),
+        "CWBUSC, 10 rounds": CWBUSCClassifier(n_estimators=10),
+        'CWBUSC, `"once"`': CWBUSCClassifier(balance="once"),
+        'CWBUSC, `"each_round"`': CWBUSCClassifier(balance="each_round"),
+    }
+    frames = map(pd.read_csv, sorted(data.folder.glob("small/*.csv.gz")))
+    tables = [(X, is_rare(X.pop("class").to_numpy())) for X in frames if len(X) <= 5000]
+    print(f"| {len(tables)} sets | F | G-mean | Average precision |\n|---|---|---|---|")
+    for name, model in models.items():
+        model.set_params(calibrate=False, random_state=0)
+        scores = []
+        for X, y in tables:
+            for train, test in StratifiedKFold(3, shuffle=True, random_state=0).split(X, y):
+                margins = model.fit(X.iloc[train], y[train]).decision_function(X.iloc[test])
+                gmean = np.sqrt(recall_score(y[test], margins > 0, average=None).prod())
+                precision = average_precision_score(y[test], margins)
+                scores.append((f1_score(y[test], margins > 0), gmean, precision))
+        print("| {} | {:.3f} | {:.3f} | {:.3f} |".format(name, *np.mean(scores, axis=0)))
+
+
+if __name__ == "__main__":
+    score_variants(Data(Path(sys.argv[1])))

@@ -233,3 +233,19 @@ def test_ten_thousand_levels_with_gaps():
     tree = grow(x, np.r_[levels % 2, np.zeros(20_000, int)], [10_000], rules=Rules())
     assert tree.n_leaves == 10_000
     np.testing.assert_array_equal(tree.votes(x[:, None])[1:10_000], levels[1:10_000] % 2)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_awkward_tables_give_sound_trees(seed):
+    """Constant and empty columns, many gaps and levels, and weights of any size."""
+    rng = np.random.default_rng(seed)
+    n, width = rng.integers(2, 400), rng.integers(1, 6)
+    n_values = rng.choice([1, 2, 5, 300], width)
+    X = rng.integers(n_values, size=(n, width)).astype(float)
+    y = (X.sum(axis=1) // rng.integers(1, 40) + (rng.random(n) < 0.1)).astype(int) % 3
+    X[rng.random(X.shape) < rng.choice([0, 0.1, 0.6, 1], width, p=[0.3, 0.3, 0.3, 0.1])] = np.nan
+    w = np.exp(rng.normal(rng.choice([0, 3, 20]), rng.choice([0, 1, 10]), n))
+    for rules in (UNPRUNED, Rules()):
+        tree = grow(X, y, n_values * rng.integers(2, size=width), w, rules)
+        np.testing.assert_allclose(tree.totals[tree.columns < 0].sum(), w.sum())
+        np.testing.assert_allclose(tree.shares(np.r_[X, X + 1]).sum(axis=1), 1)

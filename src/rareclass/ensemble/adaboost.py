@@ -25,7 +25,7 @@ class AdaBoostClassifier(BoostingClassifier):
         self,
         estimator: Any = None,
         *,
-        n_estimators: int = 50,
+        n_estimators: int = 30,
         random_state: Seed = None,
         n_jobs: int | None = None,
         threshold: Threshold = None,

@@ -20,7 +20,7 @@ SHARED_DOCS = {
     "{boosting_parameters}": """estimator : classifier, default=None
         The base learner. None is `C45Classifier()`. A classifier that takes no `sample_weight`
         learns from rows drawn by weight.
-    n_estimators : int, default=50
+    n_estimators : int, default=30
         The most rounds. Boosting ends sooner when a member is flawless or no better than chance.
     random_state : int, RandomState or Generator, default=None
         Seeds every random step, also those of `estimator`.

@@ -1,7 +1,7 @@
 """Boosting after under-sampling with weighted boundary points."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -16,8 +16,7 @@ from rareclass.under_sampling.weighted_boundary import WeightedBoundaryUnderSamp
 class CWBUSCClassifier(BoostingClassifier):
     """AdaBoost on what `WeightedBoundaryUnderSampler` keeps of the large classes.
 
-    The method of He, Leng and Wan, Journal of Xidian University 48(4), 2021. Sample weights
-    are the starting weights of boosting; they do not affect which rows are kept.
+    The method of He, Leng and Wan, Journal of Xidian University 48(4), 2021.
 
     Parameters
     ----------
@@ -46,7 +45,7 @@ class CWBUSCClassifier(BoostingClassifier):
         self,
         estimator: Any = None,
         *,
-        n_estimators: int = 50,
+        n_estimators: int = 30,
         random_state: Seed = None,
         n_jobs: int | None = None,
         balance: str | None = None,
@@ -70,6 +69,10 @@ class CWBUSCClassifier(BoostingClassifier):
         self.threshold = threshold
         self.cv = cv
         self.calibrate = calibrate
+
+    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:  # type: ignore[override]
+        """Learn from any table. There is no `sample_weight`, as the sampler could not heed it."""
+        return super().fit(X, y, groups=groups)
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         balance = check_choice(self.balance, "balance", (None, "once", "each_round"))

@@ -269,6 +269,8 @@ def make_children(
         for b in range(child, child + n_branches):
             limit = cut if b == child and not nominal[column] else end
             rank, weight = items[column, position] >> 32, 0.0
+            if end == stop and not nominal[column]:  # With no gaps, nothing needs weighing.
+                position = limit
             while position < limit and (
                 not nominal[column] or items[column, position] >> 32 == rank
             ):
@@ -292,7 +294,7 @@ def make_children(
                     new_rows[filled] = items[column, i] & PIECE
                     filled += 1
             for i in range(position, limit):
-                new_rows[filled] = items[column, i] & PIECE
+                new_rows[np.uint64(filled)] = items[column, np.uint64(i)] & PIECE
                 filled += 1
             for new in range(np.uint64(first), np.uint64(filled)):
                 piece = new_rows[new] & PIECE

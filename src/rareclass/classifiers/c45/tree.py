@@ -108,7 +108,7 @@ def pruned(
         piece_space = np.empty((4, room), np.int64), np.empty((2, room))
         if n := _prune(work, pieces, matrix, classes, weights, confidence, z, *space, *piece_space):
             kept = links[0, :n]
-            return Tree(*[array.take(kept, axis=0) for array in work[:-1]], tree.nominal)
+            return Tree._make([*(array.take(kept, axis=0) for array in work[:-1]), tree.nominal])
         room *= 4
 
 
