@@ -43,6 +43,14 @@ def test_equals_kernel_ridge(kernel, sizes, container):
     assert_allclose(model.decision_function(container(new)), oracle.predict(new), 0, 1e-8)
 
 
+def test_equals_kernel_ridge_on_several_threads():
+    X, y = blobs(1000, 100)
+    one, two = (KELMClassifier(1000, gamma=0.1, scale=False, n_jobs=n).fit(X, y) for n in (1, 2))
+    oracle = KernelRidge(alpha=1e-3, kernel="rbf", gamma=0.1).fit(X, targets(y))
+    assert_allclose(one.decision_function(X), oracle.predict(X), 0, 1e-8)
+    assert_array_equal(one.predict_proba(X), two.predict_proba(X))
+
+
 @settings(max_examples=25, deadline=None, derandomize=True)
 @given(st.integers(0, 1000), st.integers(4, 60), st.floats(0.01, 100))
 def test_equals_kernel_ridge_with_duplicates_and_conflicting_labels(seed, n_rows, C):
@@ -100,7 +108,9 @@ def test_large_data_switches_to_landmarks():
     assert average_precision_score(truth, model.decision_function(new)) > 0.8 * best
 
 
-def test_leave_one_out_equals_refits_without_the_row_and_its_duplicates():
+@pytest.mark.parametrize("tile", [3, 128])
+def test_leave_one_out_equals_refits_without_the_row_and_its_duplicates(tile, monkeypatch):
+    monkeypatch.setattr(ridge, "TILE", tile)
     X, y = blobs(20, 8, 5)
     X, y = np.vstack([X, X[:3], X[-2:]]), np.r_[y, 0, 0, 1, 2, 2]
     held_out = raw(C=4)._fit_training(Training.read(X, y, None, None, None), hold_out=True)
@@ -128,9 +138,10 @@ def test_search_scores_equal_those_of_refits_on_the_folds():
     splits = [(rows[rows % 3 != fold], rows[rows % 3 == fold]) for fold in range(3)]
     model = KELMClassifierCV([0.1, 10], gammas=[0.1, 1], cv=splits, scale=False).fit(X, y)
     for g, c in np.ndindex(2, 2):
-        oracle = KernelRidge(alpha=1 / model.Cs_[c], kernel="rbf", gamma=model.gammas_[g])
         scores = np.empty(100)
         for train, test in splits:
+            alpha = len(train) / 100 / model.Cs_[c]
+            oracle = KernelRidge(alpha=alpha, kernel="rbf", gamma=model.gammas_[g])
             scores[test] = oracle.fit(X[train], targets(y)[train]).predict(X[test])
         gmean = np.sqrt(recall_score(y, scores > 0, average=None).prod())
         merit = average_precision_score(y, scores) / 2 + (f1_score(y, scores > 0) + gmean) / 4

@@ -102,7 +102,8 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     def _remember(self, training: Training) -> None:
         data, names = training.data, training.schema.names
         for stale in ("threshold_", "feature_names_in_"):
-            vars(self).pop(stale, None)
+            if hasattr(self, stale):
+                delattr(self, stale)
         self.classes_, self.n_features_in_ = data.labels, data.matrix.shape[1]
         if names and all(isinstance(name, str) for name in names):
             self.feature_names_in_ = np.array(names, dtype=object)

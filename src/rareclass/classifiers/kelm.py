@@ -8,13 +8,13 @@ import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.blas import one_blas_thread
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.kernels import KERNELS, Basis, Kernel, natural_gamma
 from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training
 from rareclass.geometry.points import Matrix, Points
+from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
 from rareclass.tables import Dataset
 
@@ -93,7 +93,7 @@ class BaseKELM(Classifier):
             return super()._fit_training(training, hold_out)
         return self._solve_and_leave_out(training, self._pose(training.data))
 
-    @one_blas_thread()
+    @serial_blas()
     def _scores(self, matrix: Matrix) -> np.ndarray:
         points = self._scaler.points(matrix)
         return class_scores(ridge.predict(self._basis, points, self.dual_coef_, self.n_jobs))
@@ -117,7 +117,7 @@ class BaseKELM(Classifier):
             )
         return count
 
-    @one_blas_thread()
+    @serial_blas()
     def _solve(self, problem: Regression) -> Callable[[], np.ndarray]:
         """Fit, and return a function for the distinct rows' leave-one-out outputs."""
         C, self.gamma_ = self._settings(problem)
@@ -125,8 +125,9 @@ class BaseKELM(Classifier):
         self._scaler, self.n_landmarks_ = problem.scaler, self._landmark_count(len(points))
         if self.n_landmarks_ == len(points):
             self._basis = Basis(kernel, points)
+            matrix = self._basis.upper_triangle(points, self.n_jobs)
             self.dual_coef_, left_out = ridge.solve_exact(
-                self._basis(points), problem.targets, problem.weights, C
+                matrix, problem.targets, problem.weights, C, self.n_jobs
             )
             return left_out
         rng = make_rng(self.random_state)
@@ -135,7 +136,7 @@ class BaseKELM(Classifier):
         self._basis, self.dual_coef_ = model.basis, model.solve(C)
         return lambda: model.leave_one_out([C])[:, 0]
 
-    @one_blas_thread()
+    @serial_blas()
     def _solve_and_leave_out(self, training: Training, problem: Regression) -> HeldOut:
         outputs = self._solve(problem)()[problem.distinct]
         return training.held_out(np.arange(len(outputs)), class_scores(outputs))

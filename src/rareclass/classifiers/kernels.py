@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 
 from rareclass.geometry.points import Matrix, Points
+from rareclass.runtime.threads import spans, thread_map
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
 MAX_LEVELS = 256
@@ -34,21 +35,34 @@ class Basis:
             # With these two more columns, one matrix product gives -gamma * distance ** 2.
             self.centres = kernel.gamma * _extended(2 * shifted, -np.ones(self.size), -norms)
 
-    def __call__(self, points: Points) -> np.ndarray:
+    def __call__(self, points: Points, first: int = 0) -> np.ndarray:
+        """The values at the centres from position `first` on."""
         name, gamma, degree, coef0 = self.kernel
-        rows = points.coordinates(MAX_LEVELS)
+        rows, centres = points.coordinates(MAX_LEVELS), self.centres
+        if first:
+            centres = centres[first:]
         if name == "linear":
-            return _products(rows, self.centres)
+            return _products(rows, centres)
         if name == "poly":
-            return (gamma * _products(rows, self.centres) + coef0) ** degree
+            return (gamma * _products(rows, centres) + coef0) ** degree
         if name == "rbf":
             shifted, norms = self._shifted(rows)
-            exponents = _products(_extended(shifted, norms, np.ones(len(norms))), self.centres)
+            exponents = _products(_extended(shifted, norms, np.ones(len(norms))), centres)
         else:
-            exponents = _manhattan(rows, self.centres)
+            exponents = _manhattan(rows, centres)
             exponents *= -gamma
         np.clip(exponents, LEAST_EXPONENT, 0, out=exponents)
         return np.exp(exponents, out=exponents)
+
+    def upper_triangle(self, centres: Points, n_jobs: int | None) -> np.ndarray:
+        """The kernel matrix of the centres, with little but its upper triangle filled in."""
+        matrix = np.zeros((self.size, self.size))
+
+        def fill(rows: slice) -> None:
+            matrix[rows, rows.start :] = self(centres[rows], rows.start)
+
+        thread_map(fill, spans(self.size, 128), n_jobs if self.size > 1000 else 1)
+        return matrix
 
     def _shifted(self, rows: Matrix) -> tuple[Matrix, np.ndarray]:
         shifted = rows if self.origin is None else rows - self.origin

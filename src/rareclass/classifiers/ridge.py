@@ -5,6 +5,7 @@ Normal equations of disjoint rows add up, so parts may be computed anywhere and 
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ Features = Callable[[Any], np.ndarray]
 
 CACHED_CELLS = 2**17  # a block that is passed over several times stays in the cache
 PRODUCT_CELLS = 2**21  # a block that is multiplied by itself amortises the square result
+TILE = 128
 MOST_PARTS = 8  # fixed, so that sums are taken in one order for any number of threads
 
 
@@ -96,14 +98,14 @@ def leave_one_out(
 
 
 def solve_exact(
-    kernel: np.ndarray, targets: np.ndarray, weights: np.ndarray, C: float
+    kernel: np.ndarray, targets: np.ndarray, weights: np.ndarray, C: float, n_jobs: int | None
 ) -> tuple[np.ndarray, Callable[[], np.ndarray]]:
     """(W⁻¹/C + kernel)⁻¹ targets, and a function for the leave-one-out predictions.
 
     Overwrites `kernel`, of which only the upper triangle is read.
     """
     kernel[np.diag_indices_from(kernel)] += 1 / (C * weights)
-    factor = _cholesky(kernel)
+    factor = _cholesky(kernel) if len(kernel) < 8 * TILE else _tiled_cholesky(kernel, n_jobs)
     coef = linalg.cho_solve((factor, True), targets, check_finite=False)
 
     def left_out() -> np.ndarray:
@@ -129,6 +131,26 @@ def _cholesky(matrix: np.ndarray) -> np.ndarray:
             "Use scale=True or a smaller C."
         )
     return factor
+
+
+def _tiled_cholesky(matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """`_cholesky` on threads, with the same result for any number of them."""
+
+    def update(band: slice, columns: slice) -> None:
+        matrix[band, columns] -= matrix[: band.start, band].T @ matrix[: band.start, columns]
+
+    def finish(band: slice, inverse: np.ndarray, columns: slice) -> None:
+        update(band, columns)
+        matrix[band, columns] = inverse @ matrix[band, columns]
+        matrix[columns, band] = 0
+
+    for band in spans(len(matrix), TILE):
+        update(band, band)
+        corner = _cholesky(matrix[band, band].copy())
+        matrix[band, band] = corner.T
+        rest = [slice(at, at + 3 * TILE) for at in range(band.stop, len(matrix), 3 * TILE)]
+        thread_map(partial(finish, band, _inverse_factor(corner)), rest, n_jobs)
+    return matrix.T
 
 
 def _inverse_factor(factor: np.ndarray) -> np.ndarray:
