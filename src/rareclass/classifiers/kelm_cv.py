@@ -35,7 +35,7 @@ class KELMClassifierCV(BaseKELM):
     ----------
     Cs : sequence of float, default=None
         The values of C to try. None is the powers of ten from about 1 / the number of rows
-        (their total weight) to 1,000.
+        to 1,000, both divided by the mean weight of a distinct row.
     gammas : sequence of float, default=None
         The values of gamma to try. None is 1/64, 1/16, 1/4, 1 and 4 times `gamma="scale"`.
     {kelm_parameters}
@@ -123,7 +123,7 @@ class KELMClassifierCV(BaseKELM):
         return candidate(best) if hold_out else None
 
     def _rescore_narrow_kernels(self, training: Training, problem: Regression) -> None:
-        """Landmarks undersell narrow kernels, so score the two narrowest exactly at their best C."""
+        """Landmarks undersell narrow kernels, so score the two narrowest exactly, at one C."""
         for scores, gamma in zip(self.cv_scores_[-2:], self.gammas_[-2:], strict=True):
             best = scores.argmax()
             self.C_, self.gamma_ = float(self.Cs_[best]), float(gamma)
@@ -200,7 +200,7 @@ def _default_Cs(problem: Regression) -> np.ndarray:
     """The error is a sum over rows, so more rows need a smaller C for the same smoothness."""
     total = problem.weights.sum()
     lowest = int(np.ceil(-np.log10(total)))
-    highest = 3 + round(np.log10(problem.weights.size / total).clip(0))
+    highest = 3 + round(np.log10(problem.weights.size / total))
     return 10.0 ** np.arange(lowest, highest + 1)
 
 
