@@ -17,12 +17,11 @@ class Data:
     folder: Path
 
     def path(self, name: str) -> Path:
-        found = sorted(self.folder.glob(f"*/{name}.csv.gz")) or sorted(
-            self.folder.glob(f"*/{name}.parquet")
-        )
+        """A name that several groups have means the one in the last of them."""
+        found = sorted(self.folder.glob(f"*/{name}.*"))
         if not found:
             raise SystemExit(f"No data set {name!r} in the folders of {self.folder}.")
-        return found[0]
+        return found[-1]
 
     def frame(self, name: str) -> tuple[pd.DataFrame, pd.Series]:
         path = self.path(name)

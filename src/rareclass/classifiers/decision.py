@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit, logit, logsumexp, softmax
+from scipy.special import expit, log_softmax, logit, logsumexp, softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
@@ -71,11 +71,11 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         """Scores that agree with `predict`: above 0 for `classes_[1]`, or a column per class."""
         scores = self._checked_scores(X)
         if self._cut is not None:
-            scores = self._logits(scores)
+            # Rare classes keep their log-probabilities, which compare from row to row.
+            scores = log_softmax(self._logits(scores), axis=1)
             excess = self._alarm(scores) - self._cut
             scores[:, self._common] = -np.inf
-            scores -= scores.max(axis=1, keepdims=True)
-            scores[:, self._common] = -excess
+            scores[:, self._common] = scores.max(axis=1) - excess
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
     def predict(self, X: Any) -> np.ndarray:

@@ -1,6 +1,6 @@
-"""Keep small matrix products on the calling thread.
+"""Keep BLAS on the calling thread, where our own threads share out the work.
 
-BLAS threads spin for a while after each call, and so take cores from the kernels that follow.
+BLAS threads also spin for a while after each call, and so take cores from kernels that follow.
 """
 
 import threading
