@@ -35,14 +35,14 @@ PEERS = {"faiss flat": with_faiss, "scikit-learn": with_sklearn, "SciPy KD-tree"
 
 
 def contenders(X: np.ndarray) -> list[str]:
-    """The peers that a trial puts within 3x of the fastest; the others would take many minutes."""
+    """The peers that a trial puts anywhere near the fastest; others take many minutes."""
     queries = X[:: len(X) // TRIAL_ROWS]
     estimates = {}
     for name, peer in PEERS.items():
         building, _ = timed(partial(peer, X, X[:1]), budget=0.1)
         asking, _ = timed(partial(peer, X, queries), budget=0.1)
-        estimates[name] = building + (asking - building) * len(X) / len(queries)
-    return [name for name in PEERS if estimates[name] <= 3 * min(estimates.values())]
+        estimates[name] = building + max(asking - building, 0) * len(X) / len(queries)
+    return [name for name in PEERS if estimates[name] <= 3 * min(estimates.values()) + 3]
 
 
 def run(data: Data) -> Iterator[Timing]:
