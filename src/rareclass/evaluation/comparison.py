@@ -75,7 +75,7 @@ def compare(
                     progress(sum(map(len, records.values())), total, f"{method}, {step}")
                 records[method].append(run_fold(estimator, problem, fold, threads))
     results = [MethodResult.of_folds(name, method, done) for method, done in records.items()]
-    return Comparison([problem.summary], ranked(results), folds, repeats, seed)
+    return Comparison([problem.summary], ranked(results, "average_precision"), folds, repeats, seed)
 
 
 def _as_seed(random_state: Seed) -> int:
