@@ -87,7 +87,7 @@ def test_the_first_member_is_kept_regardless(only, error):
 def test_a_round_learns_from_its_own_rows_and_is_judged_on_all():
     learner = Scripted([0, 0, 0, 0, 1], [0, 1, 1, 1, 1])
     draws = iter([[0, 4], [1, 3]])
-    rounds = run(learner, [0, 0, 0, 1, 1], lambda data: data.take(np.array(next(draws))))
+    rounds = run(learner, [0, 0, 0, 1, 1], lambda data, _: data.take(np.array(next(draws))))
     assert learner.rows == [[0, 4], [1, 3]]
     np.testing.assert_allclose(learner.weights[1], [5 / 8, 5 / 2])
     assert [r.error for r in rounds] == pytest.approx([1 / 5, 1 / 4])
@@ -95,7 +95,7 @@ def test_a_round_learns_from_its_own_rows_and_is_judged_on_all():
 
 def test_with_fresh_rows_a_useless_member_is_passed_over():
     learner = Scripted([0, 0, 0, 1], [1, 1, 0, 0], [1, 0, 1, 1])
-    rounds = run(learner, [0, 0, 1, 1], lambda data: data, n_rounds=3)
+    rounds = run(learner, [0, 0, 1, 1], lambda data, _: data, n_rounds=3)
     assert [r.error for r in rounds] == pytest.approx([1 / 4, 1 / 6])
 
 

@@ -1,36 +1,24 @@
-"""The one boosting loop: discrete AdaBoost, and SAMME for more than two classes."""
+"""The one boosting loop: discrete AdaBoost, SAMME for more classes, and AdaBoost.M2."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.c45.classifier import row_counts
+from rareclass.ensemble.base import Ensemble
 from rareclass.ensemble.learners import Learner, Member, learner_for
-from rareclass.geometry.points import Matrix
-from rareclass.runtime.checks import Seed, check_count, make_rng
+from rareclass.runtime.checks import check_count, make_rng
 from rareclass.tables import Dataset
 
-# Given the rows under their current weights, makes the weighted rows that a round learns from.
-RoundRows = Callable[[Dataset], Dataset]
-
 SHARED_DOCS = {
-    "{boosting_parameters}": """estimator : classifier, default=None
-        The base learner. None is `C45Classifier()`. A classifier that takes no `sample_weight`
-        learns from rows drawn by weight.
+    "{boosting_parameters}": """{estimator}
     n_estimators : int, default=30
-        The most rounds. Boosting ends sooner when a member is flawless or no better than chance.
-    random_state : int, RandomState or Generator, default=None
-        Seeds every random step, also those of `estimator`.
-    n_jobs : int, default=None
-        The number of threads. None means all cores.""",
-    "{boosting_attributes}": """estimators_ : list
-        The members: trees as named tuples of arrays, or else objects that hold a fitted
-        `estimator`. They work on encoded rows and class codes.
-    estimator_weights_ : ndarray
-        Each member's vote.
+        The most rounds. A flawless member ends boosting, and one no better than chance is left out.
+    {seed_and_threads}""",
+    "{boosting_attributes}": """{members}
     estimator_errors_ : ndarray
         Each member's weighted error.""",
 }
@@ -38,8 +26,40 @@ SHARED_DOCS = {
 
 class Round(NamedTuple):
     member: Member
-    vote: float
+    vote: float  # 0 for a member that was passed over
     error: float
+
+
+# Makes the weighted rows that a round learns from, given the real rows under their current
+# weights and the round before, if any.
+RoundRows = Callable[[Dataset, Round | None], Dataset]
+
+
+class Mistakes:
+    """Discrete AdaBoost and SAMME: a row has one weight, and is either right or wrong."""
+
+    def __init__(self, learner: Learner, data: Dataset) -> None:
+        self.learner, self.data = learner, data
+        self.weights_per_row, self.chance = 1, 1 - 1 / len(data.labels)
+
+    def __call__(self, member: Member) -> np.ndarray:
+        return self.learner.apply(member.votes, self.data.matrix) != self.data.classes
+
+
+class PseudoLoss:
+    """AdaBoost.M2: a row has a weight for each wrong class, and loses as that class gains on it."""
+
+    def __init__(self, learner: Learner, data: Dataset) -> None:
+        self.learner, self.data = learner, data
+        n_classes = len(data.labels)
+        self.weights_per_row, self.chance = n_classes - 1, 0.5
+        # Where each row's share of its own class is, and below that its shares of the others.
+        codes = (data.classes + np.arange(n_classes)[:, None]) % n_classes
+        self.cells = np.arange(len(data)) * n_classes + codes
+
+    def __call__(self, member: Member) -> np.ndarray:
+        shares = self.learner.apply(member.shares, self.data.matrix).take(self.cells)
+        return (1 - shares[0] + shares[1:]) / 2
 
 
 def boost(
@@ -48,6 +68,7 @@ def boost(
     n_rounds: int,
     rng: np.random.Generator,
     round_rows: RoundRows | None = None,
+    loss: type[Mistakes | PseudoLoss] = Mistakes,
 ) -> list[Round]:
     """Add members until one is flawless or no better than chance. Failing all, keep the first.
 
@@ -55,46 +76,40 @@ def boost(
     rows change, the next round may do better, so a useless member is only passed over.
     """
     data = replace(data, weights=row_counts(data))
+    rounds: list[Round] = []
     if round_rows is None:
         data = learner.condense(data)
         train = learner.trainer(data, rng)
     else:
 
         def train(weights: np.ndarray) -> Member:
-            rows = round_rows(replace(data, weights=weights))
+            rows = round_rows(replace(data, weights=weights), rounds[-1] if rounds else None)
             return learner.trainer(rows, rng)(row_counts(rows))
 
-    weights, chance = row_counts(data), 1 - 1 / len(data.labels)
+    losses_of = loss(learner, data)
+    chance, per_row = losses_of.chance, losses_of.weights_per_row
+    weights = np.tile(row_counts(data) / per_row, (per_row, 1))
     total = weights.sum()
-    rounds: list[Round] = []
-    fallback: list[Round] = []
     for _ in range(n_rounds):
-        member = train(weights)
-        wrong = learner.apply(member.votes, data.matrix) != data.classes
-        error = weights[wrong].sum() / total
-        fallback = fallback or [Round(member, 1.0, error)]
+        member = train(weights.sum(axis=0))
+        losses = losses_of(member)
+        error = float((weights * losses).sum() / total)
         if 0 < error < chance - 1e-9:
-            # The mistakes come to weigh what guessing would get wrong, and the total stays.
-            up, down = chance / error, (1 - chance) / (1 - error)
-            rounds.append(Round(member, np.log(up / down) / 2, error))
-            weights = weights * np.where(wrong, up, down)
-        elif round_rows is None or error == 0:
-            break
-    return rounds or fallback
+            log_odds = math.log((1 - error) * chance / (1 - chance)) - math.log(error)
+            rounds.append(Round(member, log_odds / 2, error))
+            weights *= np.exp(log_odds * (losses - 0.5))
+            weights *= total / weights.sum()
+        else:
+            rounds.append(Round(member, 0.0, error))
+            if round_rows is None or error == 0:
+                break
+    return [round_ for round_ in rounds if round_.vote] or [rounds[0]._replace(vote=1.0)]
 
 
-class BoostingClassifier(Classifier):
-    """The base of the boosters, which differ in `_rows`. Scores are shares of the vote."""
+class BoostingClassifier(Ensemble):
+    """The base of the boosters, which differ in `_rows`. `_soft` ones run AdaBoost.M2."""
 
-    estimator: Any
-    n_estimators: int
-    random_state: Seed
-    n_jobs: int | None
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        for key, text in SHARED_DOCS.items():
-            cls.__doc__ = cls.__doc__ and cls.__doc__.replace(key, text)
+    shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         """The rows to boost on, and how each round makes its own from them, if it does."""
@@ -104,21 +119,8 @@ class BoostingClassifier(Classifier):
         n_rounds, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)
         self._learner = learner_for(self.estimator, data, self.n_jobs)
         data, round_rows = self._rows(data, rng)
-        rounds = boost(self._learner, data, n_rounds, rng, round_rows)
+        loss = PseudoLoss if self._soft else Mistakes
+        rounds = boost(self._learner, data, n_rounds, rng, round_rows, loss)
         self.estimators_ = [round_.member for round_ in rounds]
         self.estimator_weights_ = np.array([round_.vote for round_ in rounds])
         self.estimator_errors_ = np.array([round_.error for round_ in rounds])
-
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        return self._learner.apply(self._vote_shares, matrix)
-
-    def _vote_shares(self, matrix: Matrix) -> np.ndarray:
-        votes = np.zeros((matrix.shape[0], len(self.classes_)))
-        row_starts = np.arange(0, votes.size, votes.shape[1])
-        for member, weight in zip(self.estimators_, self.estimator_weights_, strict=True):
-            votes.ravel()[row_starts + member.votes(matrix)] += weight
-        return votes / votes.sum(axis=1, keepdims=True)
-
-    @property
-    def _scores_are_probabilities(self) -> bool:
-        return True

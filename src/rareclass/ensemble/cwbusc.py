@@ -1,19 +1,20 @@
 """Boosting after under-sampling with weighted boundary points."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import weights_of
-from rareclass.ensemble.boosting import BoostingClassifier, RoundRows
+from rareclass.ensemble.base import Unweighted
+from rareclass.ensemble.boosting import BoostingClassifier, Round, RoundRows
 from rareclass.runtime.checks import Seed, check_choice
 from rareclass.tables import Dataset
 from rareclass.under_sampling.weighted_boundary import WeightedBoundaryUnderSampler
 
 
-class CWBUSCClassifier(BoostingClassifier):
+class CWBUSCClassifier(Unweighted, BoostingClassifier):
     """AdaBoost on what `WeightedBoundaryUnderSampler` keeps of the large classes.
 
     The method of He, Leng and Wan, Journal of Xidian University 48(4), 2021.
@@ -70,10 +71,6 @@ class CWBUSCClassifier(BoostingClassifier):
         self.cv = cv
         self.calibrate = calibrate
 
-    def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:  # type: ignore[override]
-        """Learn from any table. There is no `sample_weight`, as the sampler could not heed it."""
-        return super().fit(X, y, groups=groups)
-
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         balance = check_choice(self.balance, "balance", (None, "once", "each_round"))
         plans = WeightedBoundaryUnderSampler(
@@ -87,7 +84,7 @@ class CWBUSCClassifier(BoostingClassifier):
         if balance != "each_round":
             return next(plans).apply(data), None
 
-        def draw(weighted: Dataset) -> Dataset:
+        def draw(weighted: Dataset, last: Round | None) -> Dataset:
             """The drawn rows of a class stand for all of it, so they take on its whole weight."""
             totals = np.bincount(weighted.classes, weighted.weights)
             return _with_class_totals(next(plans).apply(weighted), totals)

@@ -26,6 +26,9 @@ class Member(Protocol):
     def votes(self, matrix: Matrix) -> np.ndarray:
         """A class code for each row."""
 
+    def shares(self, matrix: Matrix) -> np.ndarray:
+        """Each row's probabilities, a column per class."""
+
 
 # Trains a member on fixed rows, under the weights given.
 Trainer = Callable[[np.ndarray], Member]
@@ -63,9 +66,17 @@ class EstimatorMember:
     """A scikit-learn classifier that was fitted on class codes."""
 
     estimator: Any
+    n_classes: int
 
     def votes(self, matrix: Matrix) -> np.ndarray:
         return self.estimator.predict(matrix).astype(np.intp)
+
+    def shares(self, matrix: Matrix) -> np.ndarray:
+        if not hasattr(self.estimator, "predict_proba"):
+            return np.eye(self.n_classes)[self.votes(matrix)]
+        shares = np.zeros((matrix.shape[0], self.n_classes))
+        shares[:, self.estimator.classes_] = self.estimator.predict_proba(matrix)
+        return shares
 
 
 @dataclass(frozen=True)
@@ -90,7 +101,7 @@ class EstimatorLearner:
             else:
                 rows = _draw_by_weight(data, weights, rng)
                 model.fit(take_rows(matrix, rows), data.classes[rows])
-            return EstimatorMember(model)
+            return EstimatorMember(model, len(data.labels))
 
         return train
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from rareclass.classifiers.c45 import splits
+from rareclass.classifiers.c45.sorting import sort_columns
 from rareclass.classifiers.c45.tree import Pieces, Tree, pruned
 from rareclass.runtime.compiled import as_input
 from rareclass.runtime.threads import spans, thread_count, thread_map
+from rareclass.tables.recipe import CELLS_IN_CACHE
 
 # Below this many values, starting threads costs more than they save.
 THREADED_FROM = 200_000
@@ -65,7 +67,7 @@ class Grower:
         # Depths take turns with two buffers, as fresh memory costs as much as the work on it.
         self._buffers = [np.empty(0, np.int64)] * 2
         self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
-        self._over_columns(self._sort, len(matrix))
+        self._sort()
 
     def grow(self, weights: np.ndarray, rules: Rules) -> Tree:
         """One tree; a weight of 1 stands for one row."""
@@ -111,11 +113,16 @@ class Grower:
         grown_on = Pieces(sizes.cumsum(), rows, fractions)
         return pruned(tree, grown_on, self.matrix, self.classes, weights, rules.confidence)
 
-    def _sort(self, span: slice) -> None:
-        for column in range(span.start, span.stop):
-            values = self.matrix[:, column].copy()
-            self.items[column] = values.argsort()
-            splits.pack_ranks(values, self.items[column])
+    def _sort(self) -> None:
+        values = self.items.view(np.float64)
+
+        def transpose(rows: slice) -> None:
+            values[:, rows] = self.matrix[rows].T
+
+        n_columns, n_rows = values.shape
+        threads = self.threads if values.size >= THREADED_FROM else 1
+        thread_map(transpose, spans(n_rows, max(64, CELLS_IN_CACHE // n_columns)), threads)
+        self._over_columns(lambda span: sort_columns(self.items[span]), n_rows)
 
     def _score(
         self, depth: _Depth, items: np.ndarray, rules: Rules, arrival: tuple | None = None

@@ -20,17 +20,6 @@ MISSING = 2**31 - 1
 
 
 @kernel(_nrt=False)
-def pack_ranks(values: np.ndarray, items: np.ndarray) -> None:
-    """Turn one column's sorting order, held in `items`, into its items."""
-    rank, previous = 0, np.nan
-    for i in range(len(items)):
-        value = values[items[i]]
-        rank += value != previous
-        previous = value
-        items[i] |= (rank if value == value else MISSING) << 32
-
-
-@kernel(_nrt=False)
 def _xlogx(x: float) -> float:
     return x * math.log(x) if x > TINY else 0.0
 

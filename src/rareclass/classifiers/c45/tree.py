@@ -48,7 +48,10 @@ class Tree(NamedTuple):
     def shares(self, matrix: np.ndarray) -> np.ndarray:
         """Each row's class shares: its leaf's, or a blend of leaves where values are missing."""
         table = self._node_shares()
-        return self._blend(table, len(matrix), *self._leaves(matrix))
+        rows, leaves, fractions = self._leaves(matrix)
+        if len(rows) == len(matrix):
+            return table.take(leaves, axis=0)
+        return self._blend(table, len(matrix), rows, leaves, fractions)
 
     def votes(self, matrix: np.ndarray) -> np.ndarray:
         """The class with the largest share, for each row."""
