@@ -13,7 +13,7 @@ from rareclass.over_sampling import SMOTE
 pytestmark = pytest.mark.filterwarnings("ignore:No inner fold")
 
 # Values that the checks need, or that keep them quick, for whichever class takes them.
-SETTINGS = {"n_estimators": 5, "Cs": (0.1, 10.0), "gammas": (0.1,)}
+SETTINGS = {"n_estimators": 5, "Cs": (0.1, 10.0), "gammas": (0.1,), "n_rounds": 2}
 
 
 def exported():
@@ -28,7 +28,9 @@ def exported():
                 yield cls(**{key: value for key, value in SETTINGS.items() if key in accepted})
 
 
-@parametrize_with_checks([model.set_params(calibrate=False) for model in exported()])
+@parametrize_with_checks(
+    [model.set_params(calibrate=False) for model in exported() if "calibrate" in model.get_params()]
+)
 def test_uncalibrated(estimator, check):
     check(estimator)
 

@@ -6,9 +6,10 @@ import pytest
 import sklearn
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
@@ -19,6 +20,7 @@ from rareclass.classifiers import (
     C45Classifier,
     KELMClassifier,
     KELMClassifierCV,
+    PenaltySVMClassifier,
     ResampledClassifier,
 )
 from rareclass.combine import RBNR
@@ -176,3 +178,24 @@ def test_errors():
         ResampledClassifier(RandomUnderSampler(sampling_strategy={0: 0}), KELMClassifier()).fit(
             X, y
         )
+
+
+def test_a_tuner_that_ends_a_pipeline_is_tuned_as_it_is_alone():
+    X, y = blobs(150, 20, columns=4)
+    sampler, weights = SMOTE(random_state=0), np.linspace(1, 2, len(y))
+    alone = ResampledClassifier(sampler, KELMClassifierCV(), threshold="f1")
+    piped = clone(alone).set_params(estimator=make_pipeline(StandardScaler(), KELMClassifierCV()))
+    for model in (alone, piped):
+        model.fit(X, y, sample_weight=weights)
+    assert_allclose(piped.estimator_[-1].cv_scores_, alone.estimator_.cv_scores_, atol=1e-6)
+    assert_allclose(piped.predict_proba(X), alone.predict_proba(X), atol=1e-6)
+    assert_array_equal(piped.predict(X), piped.estimator_.predict(X))
+
+
+@pytest.mark.parametrize("tuner", [KELMClassifierCV(), PenaltySVMClassifier()])
+def test_steps_before_a_tuner_never_see_its_held_out_rows(tuner):
+    X, y = blobs(100, 20, shift=0, columns=500)
+    model = ResampledClassifier(SMOTE(random_state=0), make_pipeline(SelectKBest(k=20), tuner))
+    assert model.fit(X, y).estimator_[-1].cv_scores_.max() < 0.45
+    leaky = clone(tuner).fit(SelectKBest(k=20).fit_transform(X, y), y)
+    assert leaky.cv_scores_.max() > 0.6

@@ -1,7 +1,8 @@
 """The base of the classifiers that learn from encoded rows."""
 
 from abc import abstractmethod
-from typing import Any, Self
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import clone
@@ -11,7 +12,7 @@ from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
 from rareclass.classifiers.training import Training, encode_like
-from rareclass.geometry.points import Matrix, take_rows
+from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset, Table
 
@@ -23,6 +24,8 @@ class Classifier(Decider):
     perhaps also `_unseen_scores` and `_scores_are_probabilities`. Its docstring may hold the
     keys of `shared_docs`.
     """
+
+    _tunes_itself: ClassVar[bool] = False  # if so, it must be shown which rows are real
 
     @abstractmethod
     def _fit(self, data: Dataset) -> None:
@@ -51,12 +54,14 @@ class Classifier(Decider):
                 rows = np.flatnonzero(~np.isnan(scores).any(axis=1))
                 if (held_out := training.held_out(rows, scores[rows])).class_totals.all():
                     return held_out
+        return self._score_folds(training, lambda: clone(self))
 
+    def _score_folds(self, training: Training, make_model: Callable[[], Self]) -> HeldOut:
         def score_fold(split: Split) -> np.ndarray:
-            model = clone(self)
+            model, (data, held_out) = make_model(), training.fold(split)
             model._remember(training)
-            model._fit(training.part(split[0]))
-            return model._scores(take_rows(training.data.matrix, split[1]))
+            model._fit(data)
+            return model._scores(held_out)
 
         parts = thread_map(score_fold, training.splits, getattr(self, "n_jobs", 1))
         return training.held_out(training.tested, np.concatenate(parts))

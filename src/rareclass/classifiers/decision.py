@@ -48,6 +48,7 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     cv: Any
     calibrate: bool
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS
+    _savings: np.ndarray | None = None  # what predicting each column saves on a row's class
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -70,6 +71,8 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores that agree with `predict`: above 0 for `classes_[1]`, or a column per class."""
         scores = self._checked_scores(X)
+        if self._savings is not None:
+            return softmax(self._logits(scores), axis=1) @ self._savings
         if self._cut is not None:
             # Rare classes keep their log-probabilities, which compare from row to row.
             scores = log_softmax(self._logits(scores), axis=1)

@@ -1,20 +1,17 @@
 """The kernel extreme learning machine."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from rareclass.classifiers import ridge
-from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.calibration import HeldOut
-from rareclass.classifiers.kernels import KERNELS, Basis, Kernel, natural_gamma
-from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
+from rareclass.classifiers.kernels import KERNELS, Basis, Kernel, check_gamma, natural_gamma
+from rareclass.classifiers.least_squares import LeastSquaresClassifier, NormalEquations
+from rareclass.classifiers.regression import Regression, spread_over_classes
 from rareclass.classifiers.thresholds import Threshold
-from rareclass.classifiers.training import Training
-from rareclass.geometry.points import Matrix, Points
-from rareclass.runtime.blas import serial_blas
+from rareclass.geometry.points import Points
 from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
 from rareclass.tables import Dataset
 
@@ -23,39 +20,24 @@ DEFAULT_LANDMARKS = 1000
 MOST_LANDMARKS = 20_000  # a kernel matrix of 3.2 GB
 
 
-class Nystrom:
-    """The normal equations of a regression on the kernel's values at some landmarks."""
-
-    def __init__(
-        self, problem: Regression, kernel: Kernel, landmarks: Points, n_jobs: int | None
-    ) -> None:
-        self.basis, self.n_jobs = Basis(kernel, landmarks), n_jobs
-        self.rows = problem.points, problem.targets, problem.weights
-        self.penalty = self.basis(landmarks)
-        self.equations = ridge.normal_equations(self.basis, len(landmarks), *self.rows, n_jobs)
-
-    def solve(self, C: float) -> np.ndarray:
-        return ridge.solve(*self.equations, self.penalty, C)
-
-    def leave_one_out(self, Cs: Sequence[float]) -> np.ndarray:
-        return ridge.leave_one_out(
-            self.basis, *self.rows, self.equations, self.penalty, Cs, self.n_jobs
-        )
+def nystrom(
+    problem: Regression, kernel: Kernel, landmarks: Points, n_jobs: int | None
+) -> NormalEquations:
+    """A regression on the kernel's values at some landmarks."""
+    basis = Basis(kernel, landmarks)
+    return NormalEquations(problem, basis, basis(landmarks), n_jobs)
 
 
-class BaseKELM(Classifier):
+class BaseKELM(LeastSquaresClassifier):
     """A KELM, less the choice of C and gamma."""
 
     kernel: str
     degree: int
     coef0: float
-    class_weight: Any
     n_landmarks: int | None
-    scale: bool
     random_state: Seed
-    n_jobs: int | None
 
-    shared_docs = Classifier.shared_docs | {
+    shared_docs = LeastSquaresClassifier.shared_docs | {
         "{kelm_parameters}": """kernel : {"rbf", "laplacian", "poly", "linear"}, default="rbf"
         As scikit-learn defines them.
     degree : int, default=3
@@ -85,22 +67,9 @@ class BaseKELM(Classifier):
     def _settings(self, problem: Regression) -> tuple[float, float]:
         """C and gamma."""
 
-    def _fit(self, data: Dataset) -> None:
-        self._solve(self._pose(data))
-
-    def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
-        if not (hold_out and training.may_leave_one_out):
-            return super()._fit_training(training, hold_out)
-        return self._solve_and_leave_out(training, self._pose(training.data))
-
-    @serial_blas()
-    def _scores(self, matrix: Matrix) -> np.ndarray:
-        points = self._scaler.points(matrix)
-        return class_scores(ridge.predict(self._basis, points, self.dual_coef_, self.n_jobs))
-
     def _pose(self, data: Dataset) -> Regression:
         check_choice(self.kernel, "kernel", KERNELS)
-        return Regression.of(data, self.class_weight, self.scale, self.n_jobs)
+        return super()._pose(data)
 
     def _kernel(self, gamma: float) -> Kernel:
         degree, coef0 = check_count(self.degree, "degree"), check_number(self.coef0, "coef0")
@@ -117,29 +86,26 @@ class BaseKELM(Classifier):
             )
         return count
 
-    @serial_blas()
+    @property
+    def dual_coef_(self) -> np.ndarray:
+        return self._coef
+
     def _solve(self, problem: Regression) -> Callable[[], np.ndarray]:
-        """Fit, and return a function for the distinct rows' leave-one-out outputs."""
         C, self.gamma_ = self._settings(problem)
         kernel, points = self._kernel(self.gamma_), problem.points
-        self._scaler, self.n_landmarks_ = problem.scaler, self._landmark_count(len(points))
+        self.n_landmarks_ = self._landmark_count(len(points))
         if self.n_landmarks_ == len(points):
-            self._basis = Basis(kernel, points)
-            matrix = self._basis.upper_triangle(points, self.n_jobs)
-            self.dual_coef_, left_out = ridge.solve_exact(
+            self._features = basis = Basis(kernel, points)
+            matrix = basis.upper_triangle(points, self.n_jobs)
+            self._coef, left_out = ridge.solve_exact(
                 matrix, problem.targets, problem.weights, C, self.n_jobs
             )
             return left_out
         rng = make_rng(self.random_state)
         landmarks = points[spread_over_classes(problem.classes, self.n_landmarks_, rng)]
-        model = Nystrom(problem, kernel, landmarks, self.n_jobs)
-        self._basis, self.dual_coef_ = model.basis, model.solve(C)
+        model = nystrom(problem, kernel, landmarks, self.n_jobs)
+        self._features, self._coef = model.features, model.solve(C)
         return lambda: model.leave_one_out([C])[:, 0]
-
-    @serial_blas()
-    def _solve_and_leave_out(self, training: Training, problem: Regression) -> HeldOut:
-        outputs = self._solve(problem)()[problem.distinct]
-        return training.held_out(np.arange(len(outputs)), class_scores(outputs))
 
     def _natural_gamma(self, problem: Regression) -> float:
         return natural_gamma(self.kernel, problem.points, problem.row_weights)
@@ -200,6 +166,4 @@ class KELMClassifier(BaseKELM):
 
     def _settings(self, problem: Regression) -> tuple[float, float]:
         C = check_number(self.C, "C", above=True)
-        if isinstance(self.gamma, str) and self.gamma == "scale":
-            return C, self._natural_gamma(problem)
-        return C, check_number(self.gamma, 'gamma, if not "scale",', above=True)
+        return C, check_gamma(self.gamma) or self._natural_gamma(problem)

@@ -9,13 +9,14 @@ import numpy as np
 from rareclass.classifiers import ridge
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.folds import Split
-from rareclass.classifiers.kelm import BaseKELM, Nystrom
+from rareclass.classifiers.kelm import BaseKELM, nystrom
 from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
-from rareclass.classifiers.thresholds import Curve, Threshold
+from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import MANY_ROWS, Training, weights_of
-from rareclass.geometry.points import Points, take_rows
+from rareclass.classifiers.tuning import best_of, check_grid, merit
+from rareclass.geometry.points import Points
 from rareclass.runtime.blas import serial_blas
-from rareclass.runtime.checks import Seed, check_number, make_rng
+from rareclass.runtime.checks import Seed, make_rng
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset
 
@@ -54,6 +55,8 @@ class KELMClassifierCV(BaseKELM):
     {decision_attributes}
     """
 
+    _tunes_itself = True
+
     def __init__(
         self,
         Cs: Sequence[float] | None = None,
@@ -91,11 +94,11 @@ class KELMClassifierCV(BaseKELM):
     @serial_blas()
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
         problem = self._pose(training.part())
-        self.Cs_ = _default_Cs(problem) if self.Cs is None else _check_grid(self.Cs, "Cs")
+        self.Cs_ = _default_Cs(problem) if self.Cs is None else check_grid(self.Cs, "Cs")
         if self.gammas is None:
             self.gammas_ = self._natural_gamma(problem) * np.array(GAMMA_FACTORS)
         else:
-            self.gammas_ = _check_grid(self.gammas, "gammas")
+            self.gammas_ = check_grid(self.gammas, "gammas")
         if self.kernel == "linear":
             self.gammas_ = self.gammas_[:1]
         rng, n_rows = make_rng(self.random_state), len(problem.points)
@@ -115,11 +118,11 @@ class KELMClassifierCV(BaseKELM):
         self.cv_scores_ = np.reshape(merits, grid)
         if training.may_leave_one_out and self._landmark_count(n_rows) == n_rows > FEWEST_LANDMARKS:
             self._rescore_narrow_kernels(training, problem)
-        best = np.unravel_index(np.argmax(self.cv_scores_.round(12)), grid)
+        best = best_of(self.cv_scores_)
         self.gamma_, self.C_ = float(self.gammas_[best[0]]), float(self.Cs_[best[1]])
         if hold_out and training.may_leave_one_out:
-            return self._solve_and_leave_out(training, problem)
-        self._solve(problem)
+            return self._learn_and_leave_out(training, problem)
+        self._learn(problem)
         return candidate(best) if hold_out else None
 
     def _rescore_narrow_kernels(self, training: Training, problem: Regression) -> None:
@@ -127,14 +130,14 @@ class KELMClassifierCV(BaseKELM):
         for scores, gamma in zip(self.cv_scores_[-2:], self.gammas_[-2:], strict=True):
             best = scores.argmax()
             self.C_, self.gamma_ = float(self.Cs_[best]), float(gamma)
-            scores[best] = merit(self._solve_and_leave_out(training, problem), self._common)
+            scores[best] = merit(self._learn_and_leave_out(training, problem), self._common)
 
     def _try_leaving_out(self, problem: Regression, rng: np.random.Generator) -> np.ndarray:
         """Outputs shaped (gamma, row, C, target)."""
         landmarks = self._search_landmarks(problem, rng)
 
         def try_gamma(gamma: float) -> np.ndarray:
-            model = Nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
+            model = nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
             return model.leave_one_out(self.Cs_.tolist())[problem.distinct]
 
         return self._each_gamma(try_gamma, problem)
@@ -147,15 +150,16 @@ class KELMClassifierCV(BaseKELM):
         `total` is the weight of the final fit. C grows to make up for the weight that the fold
         lacks, so that its scores are on the scale of the final model's.
         """
-        problem = self._pose(_thinned(training.part(split[0]), rng))
+        data, held_out = training.fold(split)
+        problem = self._pose(_thinned(data, rng))
         landmarks = self._search_landmarks(problem, rng)
         Cs = self.Cs_ * total / problem.weights.sum()
-        unseen = problem.scaler.points(take_rows(training.data.matrix, split[1]))
+        unseen = problem.scaler.points(held_out)
 
         def try_gamma(gamma: float) -> np.ndarray:
-            model = Nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
+            model = nystrom(problem, self._kernel(gamma), landmarks, self.n_jobs)
             coef = np.hstack([model.solve(C) for C in Cs])
-            outputs = ridge.predict(model.basis, unseen, coef, self.n_jobs)
+            outputs = ridge.predict(model.features, unseen, coef, self.n_jobs)
             return outputs.reshape(len(unseen), len(self.Cs_), -1)
 
         return self._each_gamma(try_gamma, problem)
@@ -175,19 +179,6 @@ class KELMClassifierCV(BaseKELM):
         return problem.points[spread_over_classes(problem.classes, count, rng)]
 
 
-def merit(held_out: HeldOut, common: int) -> float:
-    """How well held-out scores rank the rare classes, and how good their own decision is."""
-    scores, codes, weights = held_out
-    totals, merits = held_out.class_totals, []
-    for code in np.delete(np.arange(len(totals)), common):
-        lead = scores[:, code] - np.delete(scores, code, axis=1).max(axis=1)
-        curve = Curve.of(lead, codes == code, weights)
-        last = np.count_nonzero(curve.levels > 0) - 1
-        decision = (curve.f1[last] + curve.gmean[last]) / 2 if last >= 0 else 0
-        merits.append((curve.average_precision + decision) / 2)
-    return float(np.mean(merits))
-
-
 def _thinned(data: Dataset, rng: np.random.Generator) -> Dataset:
     """At most `MOST_FOLD_ROWS` rows, weighted to stand for all of their class."""
     if len(data) <= MOST_FOLD_ROWS:
@@ -202,9 +193,3 @@ def _default_Cs(problem: Regression) -> np.ndarray:
     lowest = int(np.ceil(-np.log10(total)))
     highest = 3 + round(np.log10(problem.weights.size / total))
     return 10.0 ** np.arange(lowest, highest + 1)
-
-
-def _check_grid(values: Any, name: str) -> np.ndarray:
-    if np.ndim(values) != 1 or len(values) == 0:
-        raise ValueError(f"{name} must list the values to try, such as [0.1, 1], not {values!r}.")
-    return np.unique([check_number(value, f"Each of {name}", above=True) for value in values])

@@ -8,6 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 
 from rareclass.geometry.points import Matrix, Points
+from rareclass.runtime.checks import check_number
 from rareclass.runtime.threads import spans, thread_map
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
@@ -69,6 +70,13 @@ class Basis:
         return shifted, (shifted * shifted).sum(axis=1)
 
 
+def check_gamma(gamma: float | str) -> float | None:
+    """The number given, or None for "scale"."""
+    if isinstance(gamma, str) and gamma == "scale":
+        return None
+    return check_number(gamma, 'gamma, if not "scale",', above=True)
+
+
 def natural_gamma(name: str, points: Points, weights: np.ndarray) -> float:
     """1 / the rows' mean squared distance from their centre (Manhattan distance, if Laplacian)."""
     some = slice(None, None, 1 + len(points) // 5000)
@@ -99,10 +107,11 @@ def _products(rows: Matrix, centres: Matrix) -> np.ndarray:
 def _manhattan(rows: Matrix, centres: Matrix) -> np.ndarray:
     if not sparse.issparse(rows):
         return cdist(rows, centres, "cityblock")
-    # scikit-learn takes only 32-bit indices.
-    return manhattan_distances(
-        *(
-            sparse.csr_array((m.data, *sparse.safely_cast_index_arrays(m)), m.shape)
-            for m in (rows, centres)
-        )
-    )
+    return manhattan_distances(with_short_indices(rows), with_short_indices(centres))
+
+
+def with_short_indices(matrix: Matrix) -> Matrix:
+    """The matrix with 32-bit indices if it is sparse, as scikit-learn needs them."""
+    if not sparse.issparse(matrix):
+        return matrix
+    return sparse.csr_array((matrix.data, *sparse.safely_cast_index_arrays(matrix)), matrix.shape)

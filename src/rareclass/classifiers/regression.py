@@ -55,7 +55,7 @@ def class_scores(outputs: np.ndarray) -> np.ndarray:
     return np.hstack([np.zeros_like(outputs), outputs]) if outputs.shape[1] == 1 else outputs
 
 
-def class_factors(class_weight: Any, data: Dataset) -> np.ndarray:
+def class_factors(class_weight: Any, data: Dataset, name: str = "class_weight") -> np.ndarray:
     """What each class's rows are multiplied by."""
     labels = data.labels.tolist()
     if isinstance(class_weight, dict):
@@ -63,16 +63,13 @@ def class_factors(class_weight: Any, data: Dataset) -> np.ndarray:
         # A fold may lack a class; a key is a slip only if some class is left without one.
         if unknown and not all(label in class_weight for label in labels):
             raise ValueError(
-                f"class_weight names {unknown[0]!r}, but the classes are {labels}."
+                f"{name} names {unknown[0]!r}, but the classes are {labels}."
                 + did_you_mean(unknown[0], labels)
             )
         return np.array(
-            [
-                check_number(class_weight.get(c, 1), f"class_weight[{c!r}]", above=True)
-                for c in labels
-            ]
+            [check_number(class_weight.get(c, 1), f"{name}[{c!r}]", above=True) for c in labels]
         )
-    if check_choice(class_weight, "class_weight, if not a dict,", (None, "balanced")) is None:
+    if check_choice(class_weight, f"{name}, if not a dict,", (None, "balanced")) is None:
         return np.ones(len(labels))
     totals = np.bincount(data.classes, data.weights)
     return totals.mean() / totals

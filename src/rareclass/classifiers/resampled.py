@@ -15,8 +15,10 @@ from sklearn.utils import Tags, get_tags
 from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
+from rareclass.classifiers.folds import Split
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training, encode_like
+from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import Seed, make_rng
 from rareclass.sampling import Sampler
 from rareclass.tables import Dataset, Table, as_table
@@ -73,61 +75,125 @@ class ResampledClassifier(Decider):
     def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> Self:
         """Resample and learn. `sample_weight` follows the rows; the rest goes to the estimator."""
         samples = self.sampler is None or hasattr(self.sampler, "fit_resample")
-        if not (samples and hasattr(self.estimator, "predict")):
+        if not (samples and hasattr(self._unfitted, "predict")):
             raise TypeError(
                 "ResampledClassifier takes a sampler with fit_resample and then an estimator "
-                f"with predict, not {self.sampler!r} and {self.estimator!r}."
+                f"with predict, not {self.sampler!r} and {self._unfitted!r}."
             )
         weight_keys = [key for key in fit_params if key.split("__")[-1] == "sample_weight"]
         weights = [fit_params.pop(key) for key in weight_keys]
         if any(not np.array_equal(other, weights[0]) for other in weights[1:]):
             raise ValueError(f"{weight_keys} differ, but only one set of weights can be resampled.")
-        own = isinstance(self.estimator, Classifier)
-        if own and fit_params:
-            raise TypeError(f"{type(self.estimator).__name__} takes no {list(fit_params)} in fit.")
-        cv = self.estimator.cv if own and self.cv is None else self.cv
+        last = _tuner_at_end(self._unfitted) or self._unfitted
+        if isinstance(self._unfitted, Classifier) and fit_params:
+            raise TypeError(f"{type(last).__name__} takes no {list(fit_params)} in fit.")
+        cv = last.cv if isinstance(last, Decider) and self.cv is None else self.cv
         training = Training.read(X, y, weights[0] if weights else None, groups, cv)
-        self.sampler_, self.estimator_ = None, self._seeded(self.estimator)
-        if own:
-            self._train_own(training)
-        else:
-            self._fit_params = fit_params, weight_keys
-            try:
-                self._train(training)
-            finally:
-                del self._fit_params
+        self._fit_params = fit_params, weight_keys
+        try:
+            self._learn(training)
+        finally:
+            del self._fit_params
         return self
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        if hasattr(self.estimator, "__sklearn_tags__"):
-            inner = get_tags(self.estimator)
+        if hasattr(self._unfitted, "__sklearn_tags__"):
+            inner = get_tags(self._unfitted)
             tags.input_tags = inner.input_tags
             tags.classifier_tags = inner.classifier_tags or tags.classifier_tags
         return tags
 
     @property
+    def _unfitted(self) -> Any:
+        return self.estimator
+
+    @property
     def _scores_are_probabilities(self) -> bool:
-        if isinstance(self.estimator_, Classifier):
-            return self.estimator_._scores_are_probabilities
+        if self._decider is not None:
+            return self._decider._scores_are_probabilities
         return not hasattr(self.estimator_, "decision_function")
 
     def _table_scores(self, table: Table) -> np.ndarray:
-        if isinstance(self.estimator_, Classifier):
-            return self.estimator_._table_scores(table)
-        return self._scores_by(self.estimator_, table.native)
+        if self._decider is None:
+            return self._scores_by(self.estimator_, table.native)
+        if self._head is not None:
+            table = as_table(self._head.transform(table.native))
+        return self._decider._table_scores(table)
 
-    def _train_own(self, training: Training) -> None:
-        """Our classifiers run the inner folds themselves, on encoded rows, and may tune on them."""
-        model = self.estimator_.set_params(calibrate=self.calibrate)
+    def _learn(self, training: Training) -> None:
+        """Let the estimator run the inner folds if it is ours, since it may tune on them."""
+        model = self._seeded(self._unfitted)
+        self.sampler_, self.estimator_ = None, model
+        self._decider: Any = None
+        self._head: Pipeline | None = None
+        self._remember(training)
+        if isinstance(model, Classifier):
+            if self.sampler is not None:
+                training = replace(training, resample=partial(self._resampled_data, training))
+            self._train_own(model, training)
+        elif (tuner := _tuner_at_end(model)) is not None:
+            self._train_own(tuner, self._behind_transformers(training))
+        elif (
+            isinstance(model, ResampledClassifier)
+            and model.sampler is None
+            and self.threshold is None
+        ):
+            model.sampler = self._seeded(self.sampler)
+            model._fit_params = self._fit_params
+            if self.calibrate and not model.calibrate:
+                model.calibrate = True
+            model._learn(training)
+            del model._fit_params
+            self.sampler_ = model.sampler_
+            self._decide_as(model)
+        else:
+            self._savings = None
+            self._train(training)
+
+    def _train_own(self, model: Classifier, training: Training) -> None:
+        model.set_params(calibrate=self.calibrate)
         if self.threshold is not None:
             model.set_params(threshold=self.threshold)
-        self._remember(training)
-        if self.sampler is not None:
-            training = replace(training, resample=partial(self._resampled_data, training))
         model._train(training)
+        self._decide_as(model)
+
+    def _decide_as(self, model: Decider) -> None:
+        self._decider, self._savings = model, model._savings
         self._calibration, self._cut = model._calibration, model._cut
         self.threshold_ = model.threshold_
+
+    def _behind_transformers(self, training: Training) -> Training:
+        """The training as a Pipeline's last step sees it. Each fold refits the steps before."""
+        name, last = self.estimator_.steps[-1]
+        unfitted = clone(self.estimator_).set_params(**{name: "passthrough"})
+        params, weight_keys = self._fit_params
+        head_keys = [key for key in weight_keys if "__" in key and key.split("__")[0] != name]
+
+        def prepare(
+            train: np.ndarray | None, test: np.ndarray | slice
+        ) -> tuple[Pipeline, Training, Matrix]:
+            X, y, weights = self._resampled_table(training, train)
+            head = clone(unfitted)
+            X = head.fit_transform(X, y, **params, **dict.fromkeys(head_keys, weights))
+            seen = Training.read(X, y, weights, None, None)
+            real = as_table(head.transform(training.table.take(training.positions[test])))
+            return head, seen, encode_like(real, seen.schema, sparse.issparse(seen.data.matrix))
+
+        def prepare_fold(split: Split) -> tuple[Dataset, Matrix]:
+            _, seen, real = prepare(*split)
+            return seen.data, real
+
+        self._head, whole, real = prepare(None, slice(None))
+        self.estimator_.steps = [*self._head.steps[:-1], (name, last)]
+        data = replace(training.data, matrix=real, n_levels=whole.data.n_levels, names=None)
+        return replace(
+            training,
+            schema=whole.schema,
+            data=data,
+            resample=lambda _: whole.data,
+            prepare_fold=prepare_fold,
+        )
 
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
         unfitted = self.estimator_
@@ -177,7 +243,7 @@ class ResampledClassifier(Decider):
         ):
             sampler = self._sampler_for(training, rows)
             part = data if rows is None else data.take(rows)
-            sampler.plan_ = sampler.plan(part, make_rng(sampler.random_state))
+            sampler.plan_ = sampler.plan(part, sampler._rng())
             resampled = sampler.plan_.apply(part, sampler.n_jobs)
             self._check_no_class_lost(data.labels[resampled.counts > 0])
             return resampled
@@ -241,6 +307,12 @@ class ResampledClassifier(Decider):
                 f"{type(self.sampler).__name__} returned the classes {labels.tolist()}, but it "
                 f"must keep rows of exactly {self.classes_.tolist()}. Make it remove fewer rows."
             )
+
+
+def _tuner_at_end(estimator: Any) -> Classifier | None:
+    """The last step of a Pipeline, if it is one of our classifiers that tune themselves."""
+    last = estimator.steps[-1][1] if isinstance(estimator, Pipeline) else None
+    return last if isinstance(last, Classifier) and last._tunes_itself else None
 
 
 def _params_named(thing: Any, name: str) -> dict[str, Any]:

@@ -50,6 +50,8 @@ class Training:
         Where each row of `data` is in `table`.
     resample : callable, optional
         Turns rows of `data` into what a model learns from.
+    prepare_fold : callable, optional
+        Replaces `fold`, where each fold has columns of its own.
     """
 
     table: Table
@@ -59,6 +61,7 @@ class Training:
     cv: Any = None
     groups: np.ndarray | None = None
     resample: Callable[[np.ndarray | None], Dataset] | None = None
+    prepare_fold: Callable[[Split], tuple[Dataset, Matrix]] | None = None
 
     @classmethod
     def read(cls, X: Any, y: Any, sample_weight: Any, groups: Any, cv: Any) -> Self:
@@ -93,6 +96,12 @@ class Training:
         if self.resample is not None:
             return self.resample(rows)
         return self.data if rows is None else self.data.take(rows)
+
+    def fold(self, split: Split) -> tuple[Dataset, Matrix]:
+        """What a split's model learns from, and the rows that it then scores."""
+        if self.prepare_fold is not None:
+            return self.prepare_fold(split)
+        return self.part(split[0]), take_rows(self.data.matrix, split[1])
 
     def held_out(self, rows: np.ndarray, scores: np.ndarray) -> HeldOut:
         return HeldOut(scores, self.data.classes[rows], weights_of(self.data)[rows])

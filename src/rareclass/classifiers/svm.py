@@ -1,0 +1,168 @@
+"""What the support vector machines share: their rows, their solver and their scores."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.svm import SVC
+
+from rareclass.classifiers import ridge
+from rareclass.classifiers.base import Classifier
+from rareclass.classifiers.kernels import (
+    MAX_LEVELS,
+    Basis,
+    Kernel,
+    natural_gamma,
+    with_short_indices,
+)
+from rareclass.classifiers.regression import class_scores, spread_over_classes
+from rareclass.classifiers.training import weights_of
+from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.points import Matrix, Points, take_rows
+from rareclass.runtime.blas import serial_blas
+from rareclass.tables import Dataset, Scaler
+
+FIRST_ROWS = 1500
+MOST_MATRIX_ROWS = 5000  # a kernel matrix of 200 MB
+TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True)
+class Rows:
+    """The distinct labelled rows of a data set, each with its copies' total weight.
+
+    Their order depends on their values alone, and so do draws and the solver's path.
+    """
+
+    scaler: Scaler
+    points: Points
+    classes: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, data: Dataset, scale: bool, n_jobs: int | None) -> Self:
+        scaler = Scaler.fit(
+            data.matrix, data.n_levels, scale=scale, row_weights=data.weights, n_jobs=n_jobs
+        )
+        cells = find_duplicates(data.matrix).groups * len(data.labels) + data.classes
+        _, firsts, copies = np.unique(cells, return_index=True, return_inverse=True)
+        points = scaler.points(take_rows(data.matrix, firsts))
+        numbers = points.numbers()
+        places = numbers @ np.random.default_rng(0).random(numbers.shape[1])
+        order = np.lexsort((places, data.classes[firsts]))
+        weights = np.bincount(copies, weights_of(data))
+        return cls(scaler, points[order], data.classes[firsts[order]], weights[order])
+
+    @property
+    def natural_gamma(self) -> float:
+        return natural_gamma("rbf", self.points, self.weights)
+
+    @property
+    def sides(self) -> list[np.ndarray]:
+        """A mask of the positive rows of each machine: the second class, or each in turn."""
+        n_classes = self.classes.max() + 1
+        return [self.classes == code for code in range(int(n_classes == 2), n_classes)]
+
+
+class Machine(NamedTuple):
+    """A fitted SVM with an RBF kernel."""
+
+    basis: Basis
+    coef: np.ndarray
+    intercept: float
+
+    def __call__(self, points: Points, n_jobs: int | None) -> np.ndarray:
+        return ridge.predict(self.basis, points, self.coef, n_jobs) + self.intercept
+
+
+def rbf_basis(gamma: float, centres: Points) -> Basis:
+    return Basis(Kernel("rbf", gamma, 1, 0), centres)
+
+
+def kernel_matrix(gamma: float, points: Points) -> np.ndarray:
+    matrix = rbf_basis(gamma, points)(points)
+    np.fill_diagonal(matrix, 1)  # or rounding would break the solver's ties
+    return matrix
+
+
+def solve_dual(
+    inputs: Matrix, positive: np.ndarray, penalties: np.ndarray, gamma: float | None = None
+) -> tuple[np.ndarray, float]:
+    """Each row's signed multiplier, and the intercept. Without `gamma`, `inputs` is the kernel."""
+    kernel = {"kernel": "precomputed"} if gamma is None else {"gamma": gamma}
+    model = SVC(tol=TOLERANCE, random_state=0, **kernel).fit(inputs, positive, penalties)
+    coef, found = np.zeros(len(positive)), model.dual_coef_
+    coef[model.support_] = (found.toarray() if sparse.issparse(found) else found)[0]
+    return coef, float(model.intercept_[0])
+
+
+def fit_machine(
+    points: Points, positive: np.ndarray, penalties: np.ndarray, gamma: float, n_jobs: int | None
+) -> Machine:
+    """The SVM whose penalty for row i is `penalties[i]`.
+
+    Rows beyond the margin do not affect the solution. So this fits a few rows, adds those that
+    the result leaves inside the margin, and repeats until there are none.
+    """
+    active = spread_over_classes(positive.astype(np.intp), FIRST_ROWS, np.random.default_rng(0))
+    while True:
+        machine = _fit_all(points[active], positive[active], penalties[active], gamma)
+        if len(active) == len(points):
+            return machine
+        margins = np.where(positive, 1, -1) * machine(points, n_jobs)
+        margins[active] = np.inf
+        if margins.min() > 1 - TOLERANCE:
+            return machine
+        # Rows just beyond the margin come along, or each would cost another round.
+        near = np.flatnonzero(margins < 1.1)
+        active = np.union1d(active, near[np.argsort(margins[near])[: len(active) // 2]])
+        if len(active) > MOST_MATRIX_ROWS:
+            active = np.union1d(active, near)
+
+
+def _fit_all(points: Points, positive: np.ndarray, penalties: np.ndarray, gamma: float) -> Machine:
+    if len(points) <= MOST_MATRIX_ROWS:
+        coef, intercept = solve_dual(kernel_matrix(gamma, points), positive, penalties)
+    else:
+        coordinates = with_short_indices(points.coordinates(MAX_LEVELS))
+        coef, intercept = solve_dual(coordinates, positive, penalties, gamma)
+    support = np.flatnonzero(coef)
+    return Machine(rbf_basis(gamma, points[support]), coef[support], intercept)
+
+
+class BaseSVM(Classifier):
+    """One machine for two classes, or one for each class against the rest."""
+
+    scale: bool
+    n_jobs: int | None
+
+    shared_docs = Classifier.shared_docs | {
+        "{svm_parameters}": """scale : bool, default=True
+        Whether columns are standardised. Sparse input never is.
+    random_state : int, Generator, RandomState or None, default=0
+        Draws the rows.
+    n_jobs : int, default=None
+        Threads; None is all cores.""",
+        "{svm_attributes}": """gamma_ : float
+        The kernel's gamma.
+    n_support_ : ndarray
+        The number of support vectors of each machine: one for two classes, else one per class.""",
+    }
+
+    @abstractmethod
+    def _fit_machines(self, rows: Rows) -> list[Machine]:
+        """A machine for each of `rows.sides`."""
+
+    @serial_blas()
+    def _fit(self, data: Dataset) -> None:
+        rows = Rows.of(data, self.scale, self.n_jobs)
+        self._scaler, self._machines = rows.scaler, self._fit_machines(rows)
+        self.n_support_ = np.array([len(machine.coef) for machine in self._machines])
+
+    @serial_blas()
+    def _scores(self, matrix: Matrix) -> np.ndarray:
+        points = self._scaler.points(matrix)
+        outputs = [machine(points, self.n_jobs) for machine in self._machines]
+        return class_scores(np.column_stack(outputs))
