@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from sklearn.neighbors import NearestNeighbors
-from sklearn.preprocessing import scale
+from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Data, Timing, timed
 from rareclass.geometry import nearest_neighbors
@@ -47,7 +47,7 @@ def contenders(X: np.ndarray) -> list[str]:
 
 def run(data: Data) -> Iterator[Timing]:
     for name in ("letter-a", "skin", "creditcard"):
-        X = scale(data.arrays(name)[0])
+        X = StandardScaler().fit_transform(data.arrays(name)[0])
         nearest_neighbors(X[:1000], K)
         seconds, (distances, indices) = timed(partial(nearest_neighbors, X, K))
         for row in range(0, len(X), len(X) // 100):

@@ -14,6 +14,7 @@ from scipy import sparse
 from sklearn.base import clone
 
 from rareclass import combine, over_sampling, under_sampling
+from rareclass.sampling import Cleaner
 
 SAMPLERS = [
     getattr(module, name)
@@ -22,10 +23,34 @@ SAMPLERS = [
 ]
 
 
-@pytest.fixture(params=SAMPLERS, ids=lambda sampler: sampler.__name__)
-def sampler(request):
-    sampler = request.param()
+def build(kind):
+    sampler = kind()
     return sampler.set_params(random_state=0) if "random_state" in sampler.get_params() else sampler
+
+
+@pytest.fixture(params=SAMPLERS, ids=lambda kind: kind.__name__)
+def sampler(request):
+    return build(request.param)
+
+
+@pytest.fixture
+def counter(sampler):
+    """A sampler that aims for counts."""
+    if cleans(sampler):
+        pytest.skip("a cleaning rule decides the counts")
+    return sampler
+
+
+def cleans(sampler):
+    return isinstance(sampler, Cleaner)
+
+
+def assert_counts(sampler, X, y):
+    before, after = counts(y), counts(sampler.fit_resample(X, y)[1])
+    if cleans(sampler):
+        assert after.keys() == before.keys()
+    else:
+        assert after == expected_counts(sampler, y)
 
 
 def blobs(*sizes, seed=0):
@@ -84,25 +109,26 @@ def test_the_plan_explains_every_row(sampler):
 
 
 @pytest.mark.parametrize("sizes", [(60, 13), (13, 70, 31), (20, 2), (20, 1), (9, 9), (1, 1)])
-def test_counts_are_exact(sampler, sizes):
-    X, y = blobs(*sizes)
-    assert counts(sampler.fit_resample(X, y)[1]) == expected_counts(sampler, y)
+def test_counts_are_exact_and_no_class_is_lost(sampler, sizes):
+    assert_counts(sampler, *blobs(*sizes))
 
 
+@pytest.mark.parametrize("kind", SAMPLERS)
 @settings(max_examples=8)
-@given(st.sampled_from(SAMPLERS), st.lists(st.integers(1, 40), min_size=2, max_size=4))
+@given(sizes=st.lists(st.integers(1, 40), min_size=2, max_size=4))
 def test_counts_are_exact_among_duplicates(kind, sizes):
     X, y = blobs(*sizes)
-    assert counts(kind().fit_resample(X.round() // 3, y)[1]) == expected_counts(kind(), y)
+    assert_counts(build(kind), X.round() // 3, y)
 
 
-def test_a_ratio_is_honoured(sampler):
+def test_a_ratio_is_honoured(counter):
     X, y = blobs(100, 10)
-    sizes = counts(sampler.set_params(sampling_strategy=0.5).fit_resample(X, y)[1])
+    sizes = counts(counter.set_params(sampling_strategy=0.5).fit_resample(X, y)[1])
     assert abs(2 * sizes[1] - sizes[0]) <= 1
 
 
-def test_counts_can_be_given_by_label(sampler):
+def test_counts_can_be_given_by_label(counter):
+    sampler = counter
     X, y = blobs(60, 10, 30)
     y = np.array(["ok", "fault", "worn"])[y]
     wanted = {"ok": 60, "fault": 10, "worn": 30}
@@ -158,6 +184,8 @@ def test_the_container_does_not_change_the_result(sampler, container):
 def test_sparse_stays_sparse_and_is_not_scaled(sampler, container):
     X, y = blobs(70, 20)
     X[np.arange(90), np.arange(90) % 3] = 0
+    if "voting" in sampler.get_params():
+        sampler.set_params(voting="soft")
     X_out, y_out = sampler.fit_resample(container(X), y)
     expected = clone(sampler).set_params(scale=False).fit_resample(X, y)
     assert type(X_out) is container

@@ -2,8 +2,7 @@ from typing import Any
 
 from rareclass.combine.two_sided import TwoSidedSampler
 from rareclass.over_sampling import SafeLevelSMOTE
-from rareclass.runtime.checks import Seed
-from rareclass.sampling import OverSampler, Strategy, UnderSampler
+from rareclass.sampling import OverSampler, UnderSampler
 from rareclass.under_sampling import DensityUnderSampler
 
 
@@ -29,24 +28,7 @@ class RBNR(TwoSidedSampler):
         The safe level of each input row; -1 in a class that gained no rows.
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        k_neighbors: int = 5,
-        oversample_share: float = 0.5,
-        noise: str = "damp",
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.oversample_share = oversample_share
-        self.noise = noise
-        self.scale = scale
-        self.n_jobs = n_jobs
+    noise: str = "damp"
 
     def _parts(self, **shared: Any) -> tuple[OverSampler, UnderSampler]:
         return (

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from rareclass.runtime.checks import check_number
+from rareclass.runtime.checks import Seed, check_number
 from rareclass.sampling import OverSampler, Plan, Sampler, UnderSampler
-from rareclass.sampling.base import side_by_side
+from rareclass.sampling.kinds import side_by_side
 from rareclass.sampling.targets import Targets, resolve_targets
 from rareclass.tables import Dataset
 
@@ -16,7 +16,9 @@ from rareclass.tables import Dataset
 class TwoSidedSampler(Sampler):
     """Grows the small classes and shrinks the large ones, both judged on the input rows."""
 
-    oversample_share: float
+    random_state: Seed = None
+    k_neighbors: int = 5
+    oversample_share: float = 0.5
 
     def _targets(self, data: Dataset) -> Targets:
         share = check_number(self.oversample_share, "oversample_share", high=1)

@@ -23,6 +23,7 @@ def local_density(found: Neighbors) -> np.ndarray:
 def density_variation(density: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
     """The coefficient of variation of density over each row and its neighbours."""
     around = density[np.vstack([np.arange(len(density)), neighbors.T])]
+    around.sort(axis=0)  # so that rows with the same neighbourhood tie exactly
     around /= around.mean(axis=0)
     return around.std(axis=0)
 

@@ -257,10 +257,11 @@ def search_leaves(
     party = len(limits) // LEAF
     for leaf in range(first_leaf, end_leaf, party):
         base, n_leaves = leaf * LEAF, min(party, end_leaf - leaf)
-        searching = min(n_leaves * LEAF, len(queries.order) - base)
+        size, searching = min(n_leaves * LEAF, len(queries.order) - base), 0
         for lane in range(len(limits)):
             limits[lane] = -1
-            if lane < searching:
+            if lane < size and ranking.distances[queries.order[base + lane], last] >= 0:
+                searching += 1
                 query = queries.order[base + lane]
                 limits[lane] = (ranking.distances[query, last] * growth + queries.slack[query]) ** 2
         stack[0, 0], stack[0, 1], top = 0, (1 << n_leaves) - 1, 1
@@ -342,6 +343,8 @@ def search_sparse(
     last = ranking.distances.shape[1] - 1
     trust = 1 - (len(transposed.starts) + 8) * 2.0**-51  # allows for cancellation
     for query in range(first_query, end_query):
+        if ranking.distances[query, last] < 0:
+            continue
         start, end, norm = queries.starts[query], queries.starts[query + 1], 0.0
         for entry in range(start, end):
             column, value = queries.columns[entry], queries.values[entry]

@@ -70,8 +70,13 @@ def neighbors_among(
         rows, queries = np.arange(len(index.points)), index
     else:
         queries = Index(index.points[rows], n_jobs, like=index)
-    found, groups = index.search(queries, k + 1, enough=enough), queries.duplicates.groups
-    distances, indices = np.empty((len(rows), k)), np.empty((len(rows), k), np.intp)
+    return own_lists(index.search(queries, k + 1, enough=enough), queries.duplicates.groups, rows)
+
+
+def own_lists(found: Neighbors, groups: np.ndarray, rows: np.ndarray) -> Neighbors:
+    """Turn the k + 1 nearest of each group of duplicates into the k nearest others of rows."""
+    shape = len(rows), found.indices.shape[1] - 1
+    distances, indices = np.empty(shape), np.empty(shape, np.intp)
     _without_self(found.distances, found.indices, groups, rows, distances, indices)
     return Neighbors(distances, indices, found.ties[groups])
 

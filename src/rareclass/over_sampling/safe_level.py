@@ -2,15 +2,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rareclass.geometry.neighbors import neighbors_among
-from rareclass.runtime.checks import Seed, check_choice, check_count
-from rareclass.sampling import OverSampler, Plan, Strategy
-from rareclass.sampling.neighborhoods import partners
+from rareclass.over_sampling.smote import SMOTE
+from rareclass.runtime.checks import check_choice
+from rareclass.sampling import Plan
 from rareclass.sampling.targets import Targets
 from rareclass.tables import Dataset
 
 
-class SafeLevelSMOTE(OverSampler):
+class SafeLevelSMOTE(SMOTE):
     """SMOTE that puts each new row nearer to the safer of its parents.
 
     A row's safe level is the number of its own class among its k nearest rows
@@ -32,31 +31,15 @@ class SafeLevelSMOTE(OverSampler):
         The safe level of each input row; -1 in a class that gained no rows.
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        k_neighbors: int = 5,
-        noise: str = "skip",
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.noise = noise
-        self.scale = scale
-        self.n_jobs = n_jobs
+    noise: str = "skip"
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
         check_choice(self.noise, "noise", ("skip", "damp"))
-        k = check_count(self.k_neighbors, "k_neighbors")
         growing = [code for code, target in targets.items() if target > data.counts[code]]
         rows = np.flatnonzero(np.isin(data.classes, growing))
         self.safe_levels_ = np.full(len(data), -1)
         if len(rows):
-            nearest = neighbors_among(self._points(data), k, self.n_jobs, rows=rows).indices
+            nearest = self._finder("k_neighbors").among(self._points(data), rows)
             self.safe_levels_[rows] = (data.classes[nearest] == data.classes[rows, None]).sum(
                 axis=1
             )
@@ -65,8 +48,7 @@ class SafeLevelSMOTE(OverSampler):
     def _grow(
         self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
     ) -> Iterator[Plan]:
-        members = data.members(code)
-        nearest = members[partners(self._points(data, members), self.k_neighbors, self.n_jobs)]
+        members, nearest = self._partners(data, code)
         pairs = np.stack([np.repeat(members, nearest.shape[1]), nearest.ravel()])
         levels = self.safe_levels_[pairs]
         if self.noise == "damp" or not levels.any():

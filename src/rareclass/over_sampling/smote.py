@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rareclass.runtime.checks import Seed
-from rareclass.sampling import OverSampler, Plan, Strategy
-from rareclass.sampling.neighborhoods import partners
+from rareclass.sampling import OverSampler, Plan
+from rareclass.sampling.draws import breed
+from rareclass.sampling.neighborhoods import NeighborCount
 from rareclass.tables import Dataset
 
 
@@ -19,27 +19,15 @@ class SMOTE(OverSampler):
         See `rareclass.sampling.Sampler`, also for the fitted attributes.
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        k_neighbors: int = 5,
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.scale = scale
-        self.n_jobs = n_jobs
+    k_neighbors: NeighborCount = 5
 
     def _grow(
         self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
     ) -> Iterator[Plan]:
+        members, partners = self._partners(data, code)
+        return breed(data, members, partners, n_new, rng)
+
+    def _partners(self, data: Dataset, code: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of a class, and for each its nearest others in the class."""
         members = data.members(code)
-        nearest = members[partners(self._points(data, members), self.k_neighbors, self.n_jobs)]
-        seeds = np.repeat(members, nearest.shape[1])
-        while True:
-            pairs = rng.integers(nearest.size, size=n_new)
-            yield Plan.breeding(data, seeds[pairs], nearest.take(pairs), rng.random(n_new), rng)
+        return members, members[self._finder("k_neighbors").among(self._points(data, members))]

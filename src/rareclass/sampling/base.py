@@ -2,22 +2,25 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from itertools import repeat
-from typing import Any, ClassVar, Self
+from dataclasses import dataclass, field
+from typing import Any, Self, dataclass_transform
 
 import numpy as np
-from sklearn.base import BaseEstimator, OneToOneFeatureMixin
+from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
 from sklearn.utils import Tags
 
 from rareclass.geometry.points import Points
-from rareclass.runtime.checks import Seed, check_choice, make_rng
+from rareclass.runtime.checks import check_choice, make_rng
 from rareclass.runtime.threads import thread_count
+from rareclass.sampling.neighborhoods import Finder
 from rareclass.sampling.plan import Plan
-from rareclass.sampling.targets import Strategy, Targets, resolve_targets
+from rareclass.sampling.targets import Strategy, Targets
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
 from rareclass.tables.containers import share_index, take
 
 
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
+@dataclass(kw_only=True, eq=False, repr=False)
 class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
     """Base class of the samplers.
 
@@ -28,10 +31,14 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         "not majority"; the ratio wanted between the smallest class and the largest; the number
         of rows wanted for each label; or a function of `y` that returns those numbers.
     random_state : int, RandomState or Generator, optional
+        Of samplers that draw.
     scale : bool, default=True
         Measure distances on standardised columns. The output is in the original units either way.
     n_jobs : int, optional
         The number of threads; all cores by default. It does not change the result.
+
+    Wherever a sampler takes a number of neighbours, it also takes an estimator such as
+    `NearestNeighbors(n_neighbors=6, metric="cosine")`, whose count includes the row itself.
 
     Attributes
     ----------
@@ -46,13 +53,17 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         If all column names are text.
     """
 
-    sampling_strategy: Strategy
-    random_state: Seed = None
-    scale: bool
-    n_jobs: int | None
+    sampling_strategy: Strategy = "auto"
+    scale: bool = True
+    n_jobs: int | None = None
 
-    _reads_values: bool = True  # False spares encoding the table
-    _only_selects: ClassVar[bool] = False
+    _reads_values = True  # False spares encoding the table
+    _only_selects = False
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        """A subclass declares its parameters as annotated attributes, and inherits the others."""
+        dataclass(kw_only=True, eq=False, repr=False)(cls)
+        super().__init_subclass__(**kwargs)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Make the plan without building its rows."""
@@ -84,9 +95,7 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
 
     def plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
         """Any number of independent plans for the same data."""
-        check_choice(
-            bool(self.scale) if self.scale in (0, 1) else self.scale, "scale", (True, False)
-        )
+        check_choice(self.scale, "scale", (True, False, np.True_, np.False_))
         thread_count(self.n_jobs)
         targets = self._targets(data)
         labels = data.labels.tolist()
@@ -103,14 +112,33 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
             schema = Schema.of(table, self._nominal_columns(table))
             matrix, n_levels = schema.encode(table), schema.n_levels
         data = Dataset(matrix, n_levels, labels.codes, labels.values, weights, table.names)
-        self.plan_ = self.plan(data, make_rng(self.random_state))
-        if self._only_selects:
+        self.plan_ = self.plan(data, self._rng())
+        for stale in ("sample_indices_", "feature_names_in_"):
+            self.__dict__.pop(stale, None)
+        if self._only_selects and self.plan_.only_copies:
             self.sample_indices_ = self.plan_.origins
         self.n_features_in_ = table.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
         if table.names and all(isinstance(name, str) for name in table.names):
             self.feature_names_in_ = np.array(table.names, dtype=object)
         return data
+
+    def _rng(self) -> np.random.Generator:
+        return make_rng(getattr(self, "random_state", 0))
+
+    def _finder(self, parameter: str, own: int = 1) -> Finder:
+        return Finder.of(getattr(self, parameter), parameter, self.n_jobs, own=own)
+
+    def _inner(self, parameter: str, kind: type) -> Any:
+        """A copy of the sampler given as a parameter, raw or serial if this one is."""
+        inner = getattr(self, parameter)
+        if not isinstance(inner, kind):
+            raise ValueError(
+                f"{parameter} must be one of rareclass's {kind.__name__} classes, not {inner!r}. "
+                "Import it from rareclass."
+            )
+        inner = clone(inner)
+        n_jobs = self.n_jobs if inner.n_jobs is None else inner.n_jobs
+        return inner.set_params(scale=self.scale and inner.scale, n_jobs=n_jobs)
 
     def _points(self, data: Dataset, rows: np.ndarray | None = None) -> Points:
         points = data.points(self.scale, self.n_jobs)
@@ -137,56 +165,3 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         inputs = tags.input_tags
         inputs.sparse = inputs.allow_nan = inputs.string = True
         return tags
-
-
-def side_by_side(data: Dataset, runs: list[Iterator[Plan]]) -> Iterator[Plan]:
-    """Plans that each do what the next plan of every run does."""
-    while True:
-        yield Plan.together(data, [next(run) for run in runs])
-
-
-class OverSampler(Sampler):
-    """Base class of samplers that add rows, class by class."""
-
-    def _targets(self, data: Dataset) -> Targets:
-        return resolve_targets(self.sampling_strategy, data, share=1)
-
-    def _reported(self, target: int, present: int) -> int:
-        return target - present
-
-    def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
-        lacking = {code: target - int(data.counts[code]) for code, target in targets.items()}
-        return side_by_side(
-            data, [self._grow(data, code, n, rng) for code, n in lacking.items() if n > 0]
-        )
-
-    @abstractmethod
-    def _grow(
-        self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
-    ) -> Iterator[Plan]:
-        """An endless run of plans that add `n_new` rows to one class."""
-
-
-class UnderSampler(Sampler):
-    """Base class of samplers that reduce classes to given sizes, class by class."""
-
-    _only_selects = True
-
-    def _targets(self, data: Dataset) -> Targets:
-        return resolve_targets(self.sampling_strategy, data, share=0)
-
-    def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
-        runs = [
-            self._shrink(data, code, size, rng)
-            if size
-            else repeat(Plan.reducing(data, code, np.empty(0, np.intp)))
-            for code, size in targets.items()
-            if size < data.counts[code]
-        ]
-        return side_by_side(data, runs)
-
-    @abstractmethod
-    def _shrink(
-        self, data: Dataset, code: int, size: int, rng: np.random.Generator
-    ) -> Iterator[Plan]:
-        """An endless run of plans that leave one class with `size` rows."""

@@ -36,6 +36,17 @@ def resolve_targets(strategy: Strategy, data: Dataset, share: float) -> Targets:
     return _from_ratio(1.0, _classes_for(strategy, data, share), data, share)
 
 
+def classes_to_clean(strategy: Strategy, data: Dataset) -> list[int]:
+    if isinstance(strategy, list):
+        return sorted({_code_of(label, data) for label in strategy})
+    if not isinstance(strategy, str):
+        raise ValueError(
+            "A cleaning rule cannot aim for counts, so sampling_strategy must name classes: a "
+            f"word such as 'auto' or a list of labels, not {strategy!r}."
+        )
+    return _classes_for(strategy, data, share=0)
+
+
 def _classes_for(group: str, data: Dataset, share: float) -> list[int]:
     auto = {0.0: "not minority", 1.0: "not majority"}.get(share, "all")
     pointless = {0.0: "minority", 1.0: "majority"}.get(share)

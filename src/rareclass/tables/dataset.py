@@ -48,6 +48,11 @@ class Dataset:
             return np.array([len(self) - ones, ones])
         return np.bincount(self.classes, minlength=len(self.labels))
 
+    @property
+    def minority(self) -> int:
+        """The code of the smallest class that has rows."""
+        return int(np.where(self.counts > 0, self.counts, len(self) + 1).argmin())
+
     def members(self, code: int) -> np.ndarray:
         """The positions of a class's rows."""
         return np.flatnonzero(self.classes == code)

@@ -91,6 +91,15 @@ def check_finite(matrix: Matrix, names: list[Any] | None = None) -> None:
         _refuse(matrix, names)
 
 
+def column_deviations(matrix: Matrix, names: list[Any] | None = None) -> np.ndarray:
+    """Each column's standard deviation over its known values."""
+    check_finite(matrix, names)
+    if not sparse.issparse(matrix):
+        return _summarise(matrix, None, 1).deviation
+    matrix = matrix.astype(np.float64)
+    return np.sqrt(np.fmax((matrix * matrix).mean(axis=0) - matrix.mean(axis=0) ** 2, 0))
+
+
 def _refuse(matrix: Matrix, names: list[Any] | None) -> NoReturn:
     rows, columns = (abs(matrix).astype(np.float64) > LARGEST_VALUE).nonzero()
     row, column = rows[0], columns[0]

@@ -4,7 +4,7 @@ import numpy as np
 
 from rareclass.geometry.density import sparsest
 from rareclass.runtime.checks import Seed, check_count
-from rareclass.sampling import Plan, Strategy, UnderSampler
+from rareclass.sampling import Plan, UnderSampler
 from rareclass.tables import Dataset
 
 
@@ -23,20 +23,8 @@ class DensityUnderSampler(UnderSampler):
         See `rareclass.sampling.Sampler`, also for the fitted attributes.
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        k_neighbors: int = 5,
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.scale = scale
-        self.n_jobs = n_jobs
+    random_state: Seed = None
+    k_neighbors: int = 5
 
     def _shrink(
         self, data: Dataset, code: int, size: int, rng: np.random.Generator

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rareclass.runtime.checks import Seed
-from rareclass.sampling import Plan, Strategy, UnderSampler
+from rareclass.sampling import Plan, UnderSampler
 from rareclass.tables import Dataset
 
 
@@ -20,20 +20,8 @@ class RandomUnderSampler(UnderSampler):
 
     _reads_values = False
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        replacement: bool = False,
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.replacement = replacement
-        self.scale = scale
-        self.n_jobs = n_jobs
+    random_state: Seed = None
+    replacement: bool = False
 
     def _shrink(
         self, data: Dataset, code: int, size: int, rng: np.random.Generator

@@ -8,7 +8,7 @@ from rareclass.geometry.density import density_variation, largest, local_density
 from rareclass.geometry.index import Index
 from rareclass.geometry.neighbors import neighbors_among
 from rareclass.runtime.checks import Seed, check_choice, check_count, check_number
-from rareclass.sampling import Plan, Strategy, UnderSampler
+from rareclass.sampling import Plan, UnderSampler
 from rareclass.sampling.targets import Targets, resolve_targets
 from rareclass.tables import Dataset
 
@@ -40,24 +40,10 @@ class WeightedBoundaryUnderSampler(UnderSampler):
         The weight of each boundary point, and 0 for other rows.
     """
 
-    def __init__(
-        self,
-        *,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        k_neighbors: int = 10,
-        boundary: str = "variation",
-        boundary_share: float = 0.2,
-        scale: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.k_neighbors = k_neighbors
-        self.boundary = boundary
-        self.boundary_share = boundary_share
-        self.scale = scale
-        self.n_jobs = n_jobs
+    random_state: Seed = None
+    k_neighbors: int = 10
+    boundary: str = "variation"
+    boundary_share: float = 0.2
 
     def _targets(self, data: Dataset) -> Targets:
         strategy = "auto" if self.sampling_strategy is None else self.sampling_strategy
@@ -75,7 +61,7 @@ class WeightedBoundaryUnderSampler(UnderSampler):
     ) -> Iterator[Plan]:
         members = data.members(code)
         index = Index(self._points(data, members), self.n_jobs)
-        clusters = kmeans(index, data.counts[data.counts > 0].min(), rng).labels
+        clusters = kmeans(index, data.counts[data.minority], rng).labels
         weights = self._boundary_weights(index)
         is_boundary = weights > 0
         self.clusters_[members] = clusters

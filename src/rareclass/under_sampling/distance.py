@@ -1,0 +1,47 @@
+from collections.abc import Iterator
+
+import numpy as np
+
+from rareclass.geometry.clusters import kmeans
+from rareclass.geometry.index import Index
+from rareclass.runtime.checks import Seed, check_count
+from rareclass.sampling import Plan, UnderSampler
+from rareclass.sampling.draws import apportion
+from rareclass.tables import Dataset
+
+
+class DistanceUnderSampler(UnderSampler):
+    """Draw from each ring around a class's centre in proportion to the rows in it.
+
+    A reconstruction from a short description in the RBNR paper.
+
+    Parameters
+    ----------
+    n_bins : int, default=10
+        The number of rings, of equal width from the nearest row to the farthest.
+    sampling_strategy, random_state, scale, n_jobs
+        See `rareclass.sampling.Sampler`, also for the fitted attributes.
+    """
+
+    random_state: Seed = None
+    n_bins: int = 10
+
+    def _shrink(
+        self, data: Dataset, code: int, size: int, rng: np.random.Generator
+    ) -> Iterator[Plan]:
+        for chosen in self._draws(data, data.members(code), size, rng):
+            yield Plan.reducing(data, code, chosen)
+
+    def _draws(
+        self, data: Dataset, rows: np.ndarray, size: int, rng: np.random.Generator
+    ) -> Iterator[np.ndarray]:
+        index = Index(self._points(data, rows), self.n_jobs)
+        distances = kmeans(index, 1, rng, max_iter=1).distances
+        n_bins = check_count(self.n_bins, "n_bins")
+        edges = np.linspace(distances.min(), distances.max(), n_bins + 1)[1:-1]
+        bins = np.searchsorted(edges, distances)
+        quotas = apportion(np.bincount(bins), size)
+        rings = [rows[bins == ring] for ring in range(len(quotas))]
+        while True:
+            pairs = zip(rings, quotas, strict=True)
+            yield np.concatenate([rng.choice(ring, n, replace=False) for ring, n in pairs])
