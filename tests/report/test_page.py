@@ -139,6 +139,8 @@ def test_an_axis_places_values_in_percent():
     axis = Axis.around([0.52, 0.78])
     assert axis.ticks == (0.5, 0.6, 0.7, 0.8)
     assert (axis.at(0.575), axis.down(0.575), axis.at(0.9)) == (25, 75, 100)
+    assert Axis.from_one(15).ticks == (1, 5, 10, 15)
+    assert Axis.from_one(2.4).ticks == (1, 2, 3)
 
 
 PROBE = """<body><script>
@@ -187,7 +189,7 @@ def test_what_chromium_shows(tmp_path):
         '<article><h1>a</h1><p class="note">b</p><table><tr><td>c</table></article></div>'
     )
     pages = [(as_html(comparison()), 1280), (as_html(comparison()), 320), (as_html(wide), 320)]
-    pages.append((notebook + 2 * as_notebook_html(comparison(labels=LABELS)), 700))
+    pages.append((notebook + 2 * as_notebook_html(comparison()), 700))
     *_, in_notebook = views = rendered(pages, tmp_path)
     for view in views:
         assert view["first"].split("\n\n")[:2] == ["VERDICT", HEADLINE]

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+_MOST_STEPS = 4  # more labels would collide on a phone
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -13,18 +15,23 @@ class Axis:
     ticks: tuple[float, ...]
 
     @classmethod
-    def around(cls, values: Iterable[float], steps: int = 4, least_step: float = 0.01) -> Self:
-        """Round ticks that hold the values in at most `steps` steps, which is 2 or more."""
+    def around(cls, values: Iterable[float], least_step: float = 0.01) -> Self:
+        """Round ticks that hold the values in a few steps."""
         values = list(values) or [0, 1]
         steps_tried = (least_step * 10**power * size for power in range(20) for size in (1, 2, 5))
         for step in steps_tried:
             first = math.floor(round(min(values) / step, 9))
             last = math.ceil(round(max(values) / step, 9))
-            if last - first <= steps:
+            if last - first <= _MOST_STEPS:
                 break
         if first == last:
             first, last = (first - 1, last) if first > 0 else (first, last + 1)
         return cls(tuple(round(step * count, 9) for count in range(first, last + 1)))
+
+    @classmethod
+    def from_one(cls, last: float) -> Self:
+        """Whole ticks for ranks, which start at 1."""
+        return cls((1, *cls.around([1, last], least_step=1).ticks[1:]))
 
     def at(self, value: float) -> float:
         """Percent of the way along; what lies beyond an end is drawn at that end."""

@@ -9,6 +9,7 @@ from rareclass.evaluation.results import (
     Comparison,
     MethodResult,
 )
+from rareclass.report.axes import Axis
 from rareclass.report.rendering import render
 
 
@@ -28,6 +29,7 @@ def _render(comparison: Comparison, *, standalone: bool) -> str:
         standalone=standalone,
         comparison=comparison,
         learning_lines=_learning_lines,
+        score_axis=_score_axis,
         messages=_messages,
         RECALLS=RECALLS,
         SCORE_NAMES=SCORE_NAMES,
@@ -40,6 +42,16 @@ def _messages(result: MethodResult) -> Counter[tuple[str, str]]:
     errors = [("failed", fold.error) for fold in result.folds if fold.error]
     warnings = [("warned", warning) for fold in result.folds for warning in fold.warnings]
     return Counter(errors + warnings)
+
+
+def _score_axis(results: list[MethodResult], score: str) -> Axis:
+    """Wide enough for every fold and every line of spread, within 0 and 1."""
+    values = [fold.scores[score] for result in results for fold in result.folds if fold.scores]
+    for result in results:
+        if result.scores and result.spread:
+            mean, spread = result.scores[score], result.spread[score]
+            values += [max(mean - spread, 0), min(mean + spread, 1)]
+    return Axis.around(values)
 
 
 def _learning_lines(

@@ -1,5 +1,6 @@
 """Templates into HTML. Every value is escaped, so users' text stays text."""
 
+import re
 from functools import cache
 from operator import getitem
 from typing import Any
@@ -34,8 +35,13 @@ def _environment() -> Environment:
         p_value=lambda p: "< 0.001" if p < 0.001 else f"{p:.3f}",
         counted=lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
         heading=lambda text: text[:1].upper() + text[1:],
-        breakable=lambda name: Markup("+<wbr>").join(name.split("+")),  # join escapes the parts
+        breakable=_breakable,
         item=getitem,
         place=lambda value, axis: axis.at(value),
     )
     return environment
+
+
+def _breakable(name: str) -> Markup:
+    """A long name may wrap after a plus or an underscore. `join` escapes the parts."""
+    return Markup("<wbr>").join(re.split("(?<=[+_])", name))
