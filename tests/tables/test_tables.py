@@ -76,6 +76,20 @@ def test_other_columns_are_refused(new, message):
         squares(pd.DataFrame({"a": [1, 2], "b": [3, 4]}), pd.DataFrame(new))
 
 
+@pytest.mark.parametrize(
+    ("then", "now"), [(["3", "7"], [3, 7]), (DAYS[:2], [3, 7]), ([3, 7], DAYS[:2])]
+)
+def test_a_column_that_changes_kind_is_refused(then, now):
+    with pytest.raises(ValueError, match=r"'x' held .* at fit time, but now holds"):
+        squares(pd.DataFrame({"x": then}), pd.DataFrame({"x": now}))
+
+
+def test_numbers_may_come_back_as_categories_or_all_missing():
+    X = pd.DataFrame({"x": [0, 30, 60], "site": ["a", "b", "c"]})
+    new = pd.DataFrame({"x": pd.Categorical([60]), "site": [np.nan]})
+    assert squares(X, new) == pytest.approx([7, 2.5, 1])
+
+
 def test_statistics_merge_over_blocks_and_count_weights_as_repeats(monkeypatch):
     monkeypatch.setattr(scaling, "CELLS_PER_BLOCK", 1)
     rng = np.random.default_rng(0)
@@ -156,6 +170,10 @@ def test_one_hot_columns_stay_one_hot():
         pd.Index(["synthetic-0", *"bcdef"]),
         pd.Index(np.iinfo(np.int64).max - np.arange(6)),
         pd.date_range("2021", periods=6, tz="UTC"),
+        pd.period_range("2021-01", periods=6, freq="M"),
+        pd.Index(pd.date_range("2021", periods=6).date),
+        pd.CategoricalIndex([3, 1, 2, 3, 1, 2]),
+        pd.Index(2**60 + np.arange(6)),
         pd.MultiIndex.from_product([["a", "b"], [1, 2, 3]], names=["site", "run"]),
     ],
 )
@@ -163,6 +181,7 @@ def test_new_rows_get_new_index_labels(index):
     X, _ = SMOTE().fit_resample(pd.DataFrame({"x": range(6)}, index), [0, 0, 0, 0, 1, 1])
     assert (X.index[:6].tolist(), X.index.names) == (index.tolist(), index.names)
     assert len(set(X.index[6:]) - set(index)) == 2
+    assert X.sort_index().index.is_monotonic_increasing
 
 
 @pytest.mark.parametrize(
@@ -174,7 +193,8 @@ def test_new_rows_get_new_index_labels(index):
         np.array(["b", "a", "b"]),
         pd.Series(["b", "a", "b"], dtype=pd.CategoricalDtype(["c", "b", "a"])),
         pd.Series([3, 1, 3], dtype="Int8"),
-        pd.DataFrame({"y": ["b", "a", "b"]}),
+        pd.Categorical(["b", "a", "b"]),
+        pd.DataFrame({"name": ["b", "a", "b"]}),
         pl.Series(["b", "a", "b"], dtype=pl.Categorical),
     ],
 )

@@ -23,7 +23,7 @@ from rareclass.runtime.threads import spans, thread_map
 SKIP = -1.0  # as a query's `within`, leaves it out
 PARTY = 16  # query leaves that walk together through a tree too large for the processor's cache
 CACHE_BYTES = 1 << 21
-WORK_PER_THREAD = 1 << 24  # pairs of rows times columns, below which a thread costs more
+WORK_PER_THREAD = 1 << 27  # pairs of rows times columns, below which a thread costs more
 WORK_PER_TASK = 1 << 33  # a fraction of a second, so that Ctrl-C is noticed
 
 

@@ -34,7 +34,7 @@ class Sketcher:
         self.magnification = 2.0**20 / max(np.abs(few - self.origin).max(), 1e-100)
         self.width = sample.shape[1]
         self.axes = None
-        if len(sample) > 512 and 1 < self.width <= 512:
+        if len(sample) > 1000 and 1 < self.width <= 512:
             sample -= sample.mean(axis=0)
             with serial_blas():
                 axes = np.linalg.eigh(sample.T @ sample)[1]

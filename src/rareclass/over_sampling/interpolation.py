@@ -3,6 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rareclass.sampling import OverSampler, Plan
+from rareclass.sampling.draws import another
 from rareclass.tables import Dataset
 from rareclass.tables.scaling import check_finite
 
@@ -23,6 +24,5 @@ class RandomInterpolation(OverSampler):
         members = data.members(code)
         while True:
             first = rng.integers(len(members), size=n_new)
-            second = first + rng.integers(1, max(2, len(members)), size=n_new)
-            partners = members.take(second, mode="wrap")
+            partners = members[another(first, len(members), rng)]
             yield Plan.breeding(data, members[first], partners, rng.random(n_new), rng)

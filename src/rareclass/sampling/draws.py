@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rareclass.geometry.density import largest
 from rareclass.sampling.plan import Plan
 from rareclass.tables import Dataset
 
@@ -19,9 +18,13 @@ def breed(
         yield Plan.breeding(data, firsts[pairs], partners.take(pairs), rng.random(n_new), rng)
 
 
-def apportion(weights: np.ndarray, total: int) -> np.ndarray:
-    """Whole shares of `total` in proportion to the weights, by largest remainder."""
-    exact = weights * total / weights.sum()
-    shares = exact.astype(np.intp)
-    shares[largest(exact - shares, total - shares.sum())] += 1
-    return shares
+def apportion(weights: np.ndarray, total: int, rng: np.random.Generator) -> np.ndarray:
+    """Whole shares of `total` in proportion to the weights, rounded up or down without bias."""
+    running = np.cumsum(weights, dtype=np.float64)
+    ends = (running * total / running[-1] + rng.uniform(1e-6, 1 - 1e-6)).astype(np.intp)
+    return np.diff(ends, prepend=0)
+
+
+def another(rows: np.ndarray, count: np.ndarray | int, rng: np.random.Generator) -> np.ndarray:
+    """For each row, a random other one of `range(count)`, or itself if there is none."""
+    return (rows + 1 + (rng.random(len(rows)) * (count - 1)).astype(np.intp)) % count

@@ -1,7 +1,7 @@
 """One column of any container, as plain NumPy data."""
 
 import datetime
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 from numbers import Integral, Real
@@ -21,8 +21,19 @@ class Column:
     values: np.ndarray
     missing: np.ndarray | None = None  # floats may also use NaN
     levels: list[Any] | None = None  # of a nominal column, whose missing values have code -1
-    unit: float = 1.0  # what one step of `values` is worth: for times, in seconds
+    tick: float | None = None  # of a column of times: the seconds in one step of `values`
     restore: Callable[[np.ndarray, np.ndarray], Any] | None = None
+
+    @property
+    def kind(self) -> str | None:
+        """What the column holds, as a message says it; None if all of it is missing."""
+        if self.levels is not None:
+            texts = {isinstance(level, str) for level in self.levels}
+            return None if not texts else "text" if True in texts else "numbers"
+        known = self.values == self.values
+        if not (known if self.missing is None else known & ~self.missing).any():
+            return None
+        return "numbers" if self.tick is None else "times"
 
     def as_nominal(self) -> "Column":
         """The column with each distinct value as a category, in order of first appearance."""
@@ -51,7 +62,7 @@ def read_array(values: np.ndarray) -> Column:
         return Column(
             values.view(np.int64),
             np.isnat(values),
-            unit=float(tick / np.timedelta64(1, "s")),
+            tick=float(tick / np.timedelta64(1, "s")),
             restore=lambda new, _: new.view(values.dtype),
         )
     if kind == "c":
@@ -85,7 +96,7 @@ def read_objects(objects: np.ndarray) -> Column:
     elif all_are(Real, Decimal):
         return Column(spread(levels, np.float64), missing)
     elif all_are(datetime.date) or all_are(datetime.timedelta):
-        return Column(spread(map(_seconds, levels), np.float64), missing)
+        return Column(spread(map(_seconds, levels), np.float64), missing, tick=1.0)
     else:
         return Column(codes, levels=levels)
     return Column(values, missing, restore=restore)
@@ -96,10 +107,18 @@ def factorize(items: list[Any]) -> tuple[np.ndarray, list[Any]]:
     try:
         distinct = dict.fromkeys(items)
     except TypeError:
-        return factorize([item if isinstance(item, Hashable) else repr(item) for item in items])
+        return factorize([_hashable(item) for item in items])
     levels = [item for item in distinct if not _is_missing(item)]
     lookup = dict.fromkeys(distinct, -1) | {level: code for code, level in enumerate(levels)}
     return np.fromiter(map(lookup.__getitem__, items), np.intp, len(items)), levels
+
+
+def _hashable(item: Any) -> Any:
+    try:
+        hash(item)
+    except TypeError:
+        return repr(item)
+    return item
 
 
 def _is_missing(item: Any) -> bool:

@@ -70,7 +70,9 @@ def read_vector(vector: Any) -> Column:
 
 def take(container: Any, rows: np.ndarray) -> Any:
     """These rows of labels or weights, in the container that they came in."""
-    if _is_from("pandas", container, "Series", "DataFrame"):
+    if _is_from("pandas", container, "Series", "DataFrame", "Index") or _is_from(
+        "pandas.api.extensions", container, "ExtensionArray"
+    ):
         return container.take(rows)
     if _is_from("polars", container, "Series", "DataFrame"):
         return container[rows]

@@ -22,7 +22,7 @@ class Labels:
         """Read a vector, a single column or one-hot rows; there must be two classes or more."""
         if y is None:
             raise ValueError("This requires y to be passed, but the target y is None.")
-        vector = y if getattr(y, "ndim", None) == 1 or hasattr(y, "name") else _as_vector(y)
+        vector = y if len(getattr(y, "shape", ())) == 1 else _as_vector(y)
         if len(vector) != n_rows:
             raise ValueError(
                 f"X has {n_rows} rows but y has {len(vector)} labels: "

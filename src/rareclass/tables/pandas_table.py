@@ -105,13 +105,24 @@ def _unused_labels(index: pd.Index, origins: np.ndarray) -> pd.Index:
         outer, *inner = (index.get_level_values(level) for level in range(index.nlevels))
         levels = [_unused_labels(outer, origins), *(level.take(origins) for level in inner)]
         return pd.MultiIndex.from_arrays(levels)
-    kind = index.dtype.kind
-    if kind in "iuf" and abs(index.max()) < 2**53 - count:
-        labels = pd.RangeIndex(int(index.max()) + 1, int(index.max()) + 1 + count)
-        return (labels.astype(np.uint64) if kind == "u" else labels).rename(index.name)
-    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex) and index.notna().any():
-        ticks = pd.TimedeltaIndex(np.arange(1, count + 1).astype(f"m8[{index.unit}]"))
-        return (index.max() + ticks).rename(index.name)
+    if isinstance(index, pd.CategoricalIndex):
+        return _unused_labels(index.categories, origins).rename(index.name)
+    steps, known = np.arange(1, count + 1), index.dropna()
+    if len(known) and index.dtype.kind in "iuf":
+        limits = np.iinfo(np.uint64 if index.dtype.kind == "u" else np.int64)
+        first = int(min(known.max(), limits.max)) + 1
+        if first + count > (2**53 if index.dtype.kind == "f" else limits.max):  # as hashes are
+            free = np.setdiff1d(np.arange(len(index) + count), known[known < 2**53])[:count]
+            return pd.Index(free, limits.dtype, name=index.name)
+        if index.dtype.kind == "u":
+            return pd.Index(np.arange(first, first + count, dtype=np.uint64), name=index.name)
+        return pd.RangeIndex(first, first + count, name=index.name)
+    if len(known) and isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex):
+        return (known.max() + pd.Index(steps.astype(f"m8[{index.unit}]"))).rename(index.name)
+    if len(known) and isinstance(index, pd.PeriodIndex):
+        return pd.period_range(known.max() + 1, periods=count, name=index.name)
+    if known.inferred_type == "date":
+        return pd.Index((np.datetime64(known.max()) + steps).astype(object), name=index.name)
     prefix = "synthetic-"
     while index.astype(str).str.startswith(prefix).any():
         prefix = f"re{prefix}"

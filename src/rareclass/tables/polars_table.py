@@ -48,9 +48,9 @@ def read_series(series: pl.Series) -> Column:
             result = result.scatter(np.flatnonzero(missing[sources]), None)
         return result.cast(dtype)
 
-    unit = 1.0
+    tick = None
     if dtype.is_temporal():
-        unit = 86400 if dtype == pl.Date else SECONDS_PER_TICK[getattr(dtype, "time_unit", "ns")]
+        tick = 86400 if dtype == pl.Date else SECONDS_PER_TICK[getattr(dtype, "time_unit", "ns")]
     values = series.to_physical()
     filled = values if missing is None else values.fill_null(strategy="zero")
-    return Column(filled.to_numpy(), missing, unit=unit, restore=restore)
+    return Column(filled.to_numpy(), missing, tick=tick, restore=restore)

@@ -10,7 +10,7 @@ from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.compiled import as_input, kernel
 from rareclass.runtime.threads import spans, thread_map
 
-CELLS_PER_TASK = 1 << 18
+CELLS_WORTH_THREADS = 1 << 20
 CELLS_IN_CACHE = 1 << 16
 
 
@@ -86,7 +86,7 @@ class Blender:
             return self._sparse_matrix(values)
         out = np.empty_like(values, shape=(len(self.recipe), values.shape[1]))
         offsets = self.recipe.offsets
-        threads = self.n_jobs if out.size > CELLS_PER_TASK else 1
+        threads = self.n_jobs if out.size > CELLS_WORTH_THREADS else 1
         if values.flags.c_contiguous:
             parts = spans(len(out), CELLS_IN_CACHE // values.shape[1])
             thread_map(lambda rows: self._fill(values, offsets, out, rows), parts, threads)

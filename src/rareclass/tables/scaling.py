@@ -142,7 +142,7 @@ def _summarise(matrix: np.ndarray, row_weights: np.ndarray | None, n_jobs: int |
         return sums
 
     blocks = spans(len(matrix), max(64, CELLS_PER_BLOCK // matrix.shape[1]))
-    sums = np.stack(thread_map(summarise_block, blocks, n_jobs), axis=1)
+    sums = np.stack(thread_map(summarise_block, blocks, n_jobs if len(blocks) > 3 else 1), axis=1)
     weight, means, squares, lows, highs, inner, gaps = sums
     low, high, total = lows.min(axis=0), highs.max(axis=0), weight.sum(axis=0)
     total[total == 0] = 1

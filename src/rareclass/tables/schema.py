@@ -7,15 +7,17 @@ import numpy as np
 from scipy import sparse
 
 from rareclass.geometry.points import Matrix
+from rareclass.tables.columns import read_objects
 from rareclass.tables.table import Table
 
 
 @dataclass(frozen=True)
 class Schema:
-    """The columns of a training table: their names, and the levels of the nominal ones."""
+    """The columns of a training table: their names, kinds and, if nominal, levels."""
 
     names: list[Any] | None
     levels: list[list[Any] | None]
+    kinds: list[str | None]
 
     @classmethod
     def of(cls, table: Table, nominal: np.ndarray | None = None) -> Self:
@@ -27,7 +29,7 @@ class Schema:
         if nominal is not None:
             for column in np.flatnonzero(nominal).tolist():
                 levels[column] = table.column(column).as_nominal().levels
-        return cls(table.names, levels)
+        return cls(table.names, levels, _kinds(table))
 
     @property
     def n_levels(self) -> np.ndarray:
@@ -54,7 +56,7 @@ class Schema:
         return matrix
 
     def _check_columns(self, table: Table) -> None:
-        if self.names is not None and table.names is not None and self.names != table.names:
+        if self.names and table.names and list(map(str, self.names)) != list(map(str, table.names)):
             absent = [name for name in self.names if name not in table.names]
             extra = [name for name in table.names if name not in self.names]
             found = f"missing {absent}, unexpected {extra}" if absent or extra else "another order"
@@ -67,6 +69,12 @@ class Schema:
                 f"X has {table.shape[1]} features, but the model is expecting "
                 f"{len(self.levels)} features as input."
             )
+        for position, (then, now) in enumerate(zip(self.kinds, _kinds(table), strict=True)):
+            if then and now and then != now:
+                raise ValueError(
+                    f"Column {table.name(position)} held {then} at fit time, but now holds {now}. "
+                    f"Convert it to {then}."
+                )
 
     def _encode_column(self, table: Table, position: int) -> np.ndarray:
         column, known = table.column(position), self.levels[position]
@@ -75,14 +83,16 @@ class Schema:
             code_of = {level: code for code, level in enumerate(known)}
             codes = [code_of.get(level, len(known) or 1) for level in column.levels or []]
             return np.array([*codes, np.nan], _float_dtype([], len(known)))[column.values]
-        if column.levels:
-            raise ValueError(
-                f"Column {table.name(position)} held numbers at fit time, but now holds text or "
-                f"categories such as {column.levels[0]!r}. Convert it to numbers."
-            )
         if column.levels is not None:
-            return np.full(len(table), np.nan, np.float32)
-        values = column.values if column.unit == 1 else column.values * float(column.unit)
+            if self.kinds[position] is None or not column.levels:  # nothing was or is known of it
+                return np.full(len(table), np.nan, np.float32)
+            column = read_objects(np.array([*column.levels, None], object)[column.values])
+            if column.levels is not None:
+                raise ValueError(
+                    f"Column {table.name(position)} held numbers at fit time, but now holds "
+                    f"values such as {column.levels[0]!r}. Convert it to numbers."
+                )
+        values = column.values if column.tick is None else column.values * float(column.tick)
         if column.missing is not None and column.missing.any():
             values = np.where(column.missing, np.float32(np.nan), values)
         return values
@@ -98,6 +108,12 @@ class Schema:
         return numbers + sparse.csr_array(
             (codes.data, columns[codes.indices], codes.indptr), numbers.shape
         )
+
+
+def _kinds(table: Table) -> list[str | None]:
+    if table.numbers() is not None:
+        return ["numbers"] * table.shape[1]
+    return [table.column(column).kind for column in range(table.shape[1])]
 
 
 def _float_dtype(dtypes: list[np.dtype], largest_code: int = 0) -> type:

@@ -9,7 +9,7 @@ from scipy import sparse
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.threads import thread_map
 from rareclass.tables.columns import Column, read_array
-from rareclass.tables.recipe import CELLS_PER_TASK, Blender, Recipe
+from rareclass.tables.recipe import CELLS_WORTH_THREADS, Blender, Recipe
 
 
 class Table(ABC):
@@ -49,10 +49,10 @@ class Table(ABC):
             column, sources = self.column(position), blender.sources(position)
             if column.restore is None or nominal[position]:
                 return self._take_column(position, sources)
-            new = blender.column(position, column.values, column.missing, column.unit)
+            new = blender.column(position, column.values, column.missing, column.tick or 1.0)
             return column.restore(new, sources)
 
-        threads = n_jobs if len(recipe) * self.shape[1] > CELLS_PER_TASK else 1
+        threads = n_jobs if len(recipe) * self.shape[1] > CELLS_WORTH_THREADS else 1
         return self._from_columns(thread_map(build, range(self.shape[1]), threads))
 
     @abstractmethod

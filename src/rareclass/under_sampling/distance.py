@@ -40,8 +40,8 @@ class DistanceUnderSampler(UnderSampler):
         n_bins = check_count(self.n_bins, "n_bins")
         edges = np.linspace(distances.min(), distances.max(), n_bins + 1)[1:-1]
         bins = np.searchsorted(edges, distances)
-        quotas = apportion(np.bincount(bins), size)
-        rings = [rows[bins == ring] for ring in range(len(quotas))]
+        sizes = np.bincount(bins)
+        rings = [rows[bins == ring] for ring in range(len(sizes))]
         while True:
-            pairs = zip(rings, quotas, strict=True)
-            yield np.concatenate([rng.choice(ring, n, replace=False) for ring, n in pairs])
+            quotas = zip(rings, apportion(sizes, size, rng), strict=True)
+            yield np.concatenate([rng.choice(ring, n, replace=False) for ring, n in quotas])
