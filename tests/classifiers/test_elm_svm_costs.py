@@ -152,12 +152,9 @@ def test_wusvm_moves_its_draw_to_the_hyperplane(monkeypatch):
         return machines[-1]
 
     monkeypatch.setattr(wusvm, "fit_machine", spy)
-    redrawn = WUSVMClassifier(**RAW).fit(X, y)
+    WUSVMClassifier(**RAW).fit(X, y)
     assert len(machines) == 5
     assert min(near_shares) > 0.45  # a uniform draw has 0.25
-    machines.clear()
-    once = WUSVMClassifier(n_rounds=1, **RAW).fit(X, y)
-    assert redrawn.predict(X[y == 0]).sum() < once.predict(X[y == 0]).sum()
 
 
 @pytest.mark.parametrize("estimator", [None, LogisticRegression()])

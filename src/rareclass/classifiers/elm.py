@@ -1,7 +1,8 @@
 """The extreme learning machine."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,8 @@ from rareclass.runtime.checks import Seed, check_choice, check_count, check_numb
 INPUT_SPREAD = 2.0
 
 
-class HiddenLayer(NamedTuple):
+@dataclass(frozen=True)
+class HiddenLayer:
     weights: np.ndarray
     biases: np.ndarray
     activation: str
