@@ -1,6 +1,6 @@
 """Boosted C4.5 beside scikit-learn's AdaBoost over trees of the same depth, on the same rows.
 
-Run alone, as `python -m benchmarks.bench_boosting DATA`, it scores the boosters' variants instead.
+Run alone, as `python -m benchmarks.bench_boosting DATA`, it scores the ensembles instead.
 """
 
 import sys
@@ -18,7 +18,13 @@ from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.harness import Data, Timing, timed
 from rareclass.classifiers.c45 import C45Classifier
-from rareclass.ensemble import AdaBoostClassifier, CWBUSCClassifier
+from rareclass.ensemble import (
+    AdaBoostClassifier,
+    CWBUSCClassifier,
+    KAcBagClassifier,
+    PCBoostClassifier,
+    SMOTEBoostClassifier,
+)
 
 # scikit-learn needs seconds for each round on creditcard.
 ROUNDS = {"pima": 50, "satimage": 50, "letter-a": 50, "skin": 20, "creditcard": 5}
@@ -75,6 +81,9 @@ def score_variants(data: Data) -> None:
         "CWBUSC, 10 rounds": CWBUSCClassifier(n_estimators=10),
         'CWBUSC, `"once"`': CWBUSCClassifier(balance="once"),
         'CWBUSC, `"each_round"`': CWBUSCClassifier(balance="each_round"),
+        "SMOTEBoost": SMOTEBoostClassifier(),
+        "PCBoost": PCBoostClassifier(),
+        "KAcBag": KAcBagClassifier(),
     }
     frames = map(pd.read_csv, sorted(data.folder.glob("small/*.csv.gz")))
     tables = [(X, is_rare(X.pop("class").to_numpy())) for X in frames if len(X) <= 5000]

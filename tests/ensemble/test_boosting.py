@@ -34,6 +34,9 @@ class Scripted:
         self.rows.append(data.matrix[:, 0].tolist())
         return self.train
 
+    def fitter(self, rng):
+        return lambda data: self.trainer(data, rng)(data.weights)
+
     def train(self, weights):
         self.weights.append(weights)
         self.current = np.array(next(self.script))

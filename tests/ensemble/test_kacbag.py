@@ -17,10 +17,10 @@ def test_centrality_by_hand():
 
 def test_central_rows_are_drawn_by_their_weight_and_not_evenly():
     X, y = np.c_[[-10.0, -1, 1, 10, 50]], np.array([0, 0, 0, 0, 1])
-    model = KAcBagClassifier(n_estimators=1000, n_clusters=[1, 1, 1], random_state=0)
+    model = KAcBagClassifier(n_estimators=1000, n_clusters=1, random_state=0)
     bags = model.set_params(calibrate=False).fit(X, y).estimators_samples_
     shares = np.bincount(np.concatenate(bags)) / 1000
-    assert shares == pytest.approx([0.1, 0.4, 0.4, 0.1, 1], abs=0.04)
+    assert shares == pytest.approx([1 / 6, 1 / 3, 1 / 3, 1 / 6, 1], abs=0.04)
 
 
 def test_bags_are_balanced_and_members_vote_by_accuracy(spy):
@@ -37,7 +37,7 @@ def test_bags_are_balanced_and_members_vote_by_accuracy(spy):
     np.testing.assert_allclose(model.predict_proba(X), votes / votes.sum(axis=1, keepdims=True))
 
 
-@pytest.mark.parametrize("n_clusters", [8, (), "8", (4, 0), (2.5,)])
+@pytest.mark.parametrize("n_clusters", [0, "8", (4, 2)])
 def test_bad_numbers_of_clusters(n_clusters):
     with pytest.raises(ValueError, match="n_clusters must"):
         KAcBagClassifier(n_clusters=n_clusters).fit(*make_classification(random_state=0))

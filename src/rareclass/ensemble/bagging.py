@@ -7,7 +7,6 @@ from typing import ClassVar
 
 import numpy as np
 
-from rareclass.classifiers.c45.classifier import row_counts
 from rareclass.ensemble.base import Ensemble
 from rareclass.ensemble.learners import Learner, Member, learner_for
 from rareclass.runtime.checks import check_count, make_rng
@@ -40,8 +39,7 @@ def bag(
 
     def train(task: tuple[Plan, int]) -> Member:
         plan, seed = task
-        rows = plan.apply(data, n_jobs)
-        return learner.trainer(rows, np.random.default_rng(seed))(row_counts(rows))
+        return learner.fitter(np.random.default_rng(seed))(plan.apply(data, n_jobs))
 
     seeds = rng.integers(2**63, size=len(plans)).tolist()
     threads = n_jobs if len(plans[0]) * len(data.n_levels) >= THREADED_FROM else 1

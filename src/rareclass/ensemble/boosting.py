@@ -81,10 +81,10 @@ def boost(
         data = learner.condense(data)
         train = learner.trainer(data, rng)
     else:
+        fit = learner.fitter(rng)
 
         def train(weights: np.ndarray) -> Member:
-            rows = round_rows(replace(data, weights=weights), rounds[-1] if rounds else None)
-            return learner.trainer(rows, rng)(row_counts(rows))
+            return fit(round_rows(replace(data, weights=weights), rounds[-1] if rounds else None))
 
     losses_of = loss(learner, data)
     chance, per_row = losses_of.chance, losses_of.weights_per_row

@@ -30,8 +30,8 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
     {bagging_parameters}
     sampling_strategy : str, float, dict or callable, default="auto"
         The class sizes in a bag, as for `RandomUnderSampler`. The default makes them equal.
-    n_clusters : sequence of int, default=(16, 8, 4, 2)
-        The k of each k-means run.
+    n_clusters : int, default=16
+        The k of the first k-means run. Each further run halves it, as long as 2 remain.
     scale : bool, default=True
         Whether distances are measured on standardised columns.
     {decision_parameters}
@@ -50,7 +50,7 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
         random_state: Seed = None,
         n_jobs: int | None = None,
         sampling_strategy: Strategy = "auto",
-        n_clusters: Sequence[int] = (16, 8, 4, 2),
+        n_clusters: int = 16,
         scale: bool = True,
         threshold: Threshold = None,
         cv: Any = None,
@@ -68,12 +68,8 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
         self.calibrate = calibrate
 
     def _plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
-        if np.ndim(self.n_clusters) != 1 or len(self.n_clusters) == 0:
-            raise ValueError(
-                "n_clusters must list the k of each k-means run, such as (16, 8, 4, 2), "
-                f"not {self.n_clusters!r}."
-            )
-        ks = [check_count(k, "Each of n_clusters") for k in self.n_clusters]
+        first = check_count(self.n_clusters, "n_clusters")
+        ks = [first >> run for run in range(max(1, first.bit_length() - 1))]
         return _CentralSampler(self.sampling_strategy, ks, self.scale, self.n_jobs).plans(data, rng)
 
     def _vote(self, member: Member, data: Dataset) -> float:

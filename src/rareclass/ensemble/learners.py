@@ -13,9 +13,10 @@ from rareclass.classifiers.c45.classifier import (
     C45Classifier,
     grower_for,
     in_dense_blocks,
+    row_counts,
     rules_of,
 )
-from rareclass.classifiers.c45.growth import Rules
+from rareclass.classifiers.c45.growth import Rules, Scratch
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.tables import Dataset
@@ -32,6 +33,8 @@ class Member(Protocol):
 
 # Trains a member on fixed rows, under the weights given.
 Trainer = Callable[[np.ndarray], Member]
+# Trains a member on other weighted rows at each call.
+Fitter = Callable[[Dataset], Member]
 Scorer = Callable[[Matrix], np.ndarray]
 
 
@@ -55,6 +58,13 @@ class TreeLearner:
     def trainer(self, data: Dataset, rng: np.random.Generator) -> Trainer:
         grower = grower_for(data, self.n_jobs)
         return lambda weights: grower.grow(weights, self.rules)
+
+    def fitter(self, rng: np.random.Generator) -> Fitter:
+        """For one thread, since its calls share their memory."""
+        scratch = Scratch()
+        return lambda data: grower_for(data, self.n_jobs, scratch).grow(
+            row_counts(data), self.rules
+        )
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
         """`score(matrix)`, with the rows in the form that members take."""
@@ -104,6 +114,9 @@ class EstimatorLearner:
             return EstimatorMember(model, len(data.labels))
 
         return train
+
+    def fitter(self, rng: np.random.Generator) -> Fitter:
+        return lambda data: self.trainer(data, rng)(row_counts(data))
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
         return score(self._numbers(matrix))

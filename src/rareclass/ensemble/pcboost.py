@@ -62,7 +62,7 @@ class PCBoostClassifier(Unweighted, BoostingClassifier):
             return data, None
         sources = {
             code: Marginals(take_rows(data.matrix, data.members(code)), data.n_levels > 0)
-            for code in np.flatnonzero(n_new)
+            for code in np.flatnonzero(n_new).tolist()
         }
         synthetic = data.take(np.empty(0, np.intp))
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.c45.growth import Grower, Rules
+from rareclass.classifiers.c45.growth import Grower, Rules, Scratch
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.points import Matrix
@@ -103,7 +103,7 @@ def row_counts(data: Dataset) -> np.ndarray:
     return weights / min(1.0, weights.mean())
 
 
-def grower_for(data: Dataset, n_jobs: int | None) -> Grower:
+def grower_for(data: Dataset, n_jobs: int | None, scratch: Scratch | None = None) -> Grower:
     matrix = data.matrix
     if sparse.issparse(matrix):
         n_rows, n_columns = matrix.shape
@@ -115,7 +115,7 @@ def grower_for(data: Dataset, n_jobs: int | None) -> Grower:
                 "ensembles take as estimator=."
             )
         matrix = matrix.toarray()
-    return Grower(matrix, data.n_levels, data.classes, len(data.labels), n_jobs)
+    return Grower(matrix, data.n_levels, data.classes, len(data.labels), n_jobs, scratch)
 
 
 def in_dense_blocks(
@@ -127,5 +127,7 @@ def in_dense_blocks(
         block = matrix[rows]
         return score(as_input(block.toarray() if sparse.issparse(block) else block, np.float64))
 
-    n_rows, n_columns = matrix.shape
-    return np.concatenate(thread_map(score_block, spans(n_rows, BLOCK_CELLS // n_columns), n_jobs))
+    blocks = spans(matrix.shape[0], BLOCK_CELLS // matrix.shape[1])
+    if len(blocks) == 1:
+        return score_block(blocks[0])
+    return np.concatenate(thread_map(score_block, blocks, n_jobs))

@@ -48,6 +48,19 @@ class _Depth(NamedTuple):
         )
 
 
+class Scratch:
+    """Arrays that growers use one after another, as fresh memory costs as much as work on it."""
+
+    def __init__(self) -> None:
+        self._slots: dict[int, np.ndarray] = {}
+
+    def items(self, slot: int, n_columns: int, n_pieces: int) -> np.ndarray:
+        size = n_columns * n_pieces
+        if len(self._slots.get(slot, ())) < size:
+            self._slots[slot] = np.empty(size + size // 4, np.int64)
+        return self._slots[slot][:size].reshape(n_columns, n_pieces)
+
+
 class Grower:
     """A sorted table. `matrix` has NaN for gaps, and level codes where `n_levels` is not 0."""
 
@@ -58,14 +71,14 @@ class Grower:
         classes: np.ndarray,
         n_classes: int,
         n_jobs: int | None = None,
+        scratch: Scratch | None = None,
     ) -> None:
         self.matrix = as_input(matrix, np.float64)
         self.n_levels, self.nominal = n_levels, n_levels > 0
         self.classes, self.n_classes = classes.astype(np.uint32), n_classes
         self.threads = thread_count(n_jobs)
-        self.items = np.empty(matrix.shape[::-1], np.int64)
-        # Depths take turns with two buffers, as fresh memory costs as much as the work on it.
-        self._buffers = [np.empty(0, np.int64)] * 2
+        self._scratch = scratch or Scratch()  # The root has slot 2; depths take turns with 0 and 1.
+        self.items = self._scratch.items(2, matrix.shape[1], len(matrix))
         self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
         self._sort()
 
@@ -99,7 +112,7 @@ class Grower:
                 scores = np.zeros((n_nodes, len(items), 4))
             else:
                 arrival = (items, parents.starts, n_children, moves)
-                items = self._buffer(len(nodes) % 2, n_pieces)
+                items = self._scratch.items(len(nodes) % 2, len(items), n_pieces)
                 scores = self._score(depth, items, rules, arrival)
 
         columns, n_children, edges, counts = map(np.concatenate, zip(*nodes, strict=True))
@@ -149,9 +162,3 @@ class Grower:
             work(slice(0, n_columns))
         else:
             thread_map(work, spans(n_columns, THREADED_FROM // (2 * n_pieces)), self.threads)
-
-    def _buffer(self, turn: int, n_pieces: int) -> np.ndarray:
-        size = len(self.items) * n_pieces
-        if len(self._buffers[turn]) < size:
-            self._buffers[turn] = np.empty(size, np.int64)
-        return self._buffers[turn][:size].reshape(-1, n_pieces)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rareclass.runtime.compiled import as_input, kernel
+from rareclass.runtime.compiled import kernel
 
 # Weights and gains closer than this count as equal, as in J48. Values are compared exactly.
 TINY = 1e-6
@@ -63,12 +63,14 @@ class Tree(NamedTuple):
 
     def _node_shares(self) -> np.ndarray:
         """An empty leaf answers as its parent does."""
+        if self.totals.all():
+            return self.counts / self.totals[:, None]
         nodes = np.arange(len(self.columns))
         nodes[1:] = np.where(self.totals[1:] > 0, nodes[1:], nodes.repeat(self.n_children))
         return self.counts[nodes] / self.totals[nodes, None]
 
     def _leaves(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        matrix, room = as_input(matrix, np.float64), len(matrix)
+        room = len(matrix)
         while True:
             rows, nodes, fractions = np.arange(room), np.zeros(room, np.int64), np.ones(room)
             count = _descend(self, matrix, rows, nodes, fractions, len(matrix))
