@@ -12,6 +12,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
 from rareclass.classifiers.c45 import C45Classifier
+from rareclass.classifiers.c45.growth import Rules
 from rareclass.ensemble import AdaBoostClassifier
 from rareclass.ensemble.boosting import boost
 from rareclass.ensemble.learners import TreeLearner
@@ -178,3 +179,13 @@ def test_random_state_seeds_the_estimator():
 def test_bad_parameters(options, message):
     with pytest.raises(ValueError, match=message):
         AdaBoostClassifier(**options).fit(*table())
+
+
+def test_trees_that_share_memory_equal_trees_that_do_not(monkeypatch):
+    X, y = table(n_classes=3)
+    X[::5, 1] = np.nan
+    fitter, sizes = TreeLearner(Rules(), 1).fitter(None), [200, 300, 100]
+    parts = [Dataset(X[-n:], np.zeros(6, int), y[-n:], np.arange(3)) for n in sizes]
+    apart = [fitter(part) for part in parts]
+    monkeypatch.setattr("rareclass.classifiers.c45.growth.REUSED_FROM", 1)
+    np.testing.assert_equal([fitter(part) for part in parts], apart)

@@ -1,6 +1,6 @@
 """Grow C4.5 trees on one table under any number of weightings, sorting it once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,8 @@ from rareclass.tables.recipe import CELLS_IN_CACHE
 
 # Below this many values, starting threads costs more than they save.
 THREADED_FROM = 200_000
+# The allocator reuses smaller arrays by itself.
+REUSED_FROM = 10_000
 
 
 class Rules(NamedTuple):
@@ -22,6 +24,21 @@ class Rules(NamedTuple):
     max_depth: int | None = None
     min_leaf: float = 2.0
     confidence: float | None = 0.25
+
+
+class Scratch:
+    """Arrays that trees use one after another, as fresh memory costs as much as work on it."""
+
+    def __init__(self) -> None:
+        self._slots: dict[Hashable, np.ndarray] = {}
+
+    def empty(self, slot: Hashable, size: int, dtype: type = np.int64) -> np.ndarray:
+        """An array that lasts until its slot is asked for again."""
+        if size < REUSED_FROM:
+            return np.empty(size, dtype)
+        if len(self._slots.get(slot, ())) < size:
+            self._slots[slot] = np.empty(size + size // 4, dtype)
+        return self._slots[slot][:size]
 
 
 class _Depth(NamedTuple):
@@ -36,29 +53,19 @@ class _Depth(NamedTuple):
     classes: np.ndarray
 
     @classmethod
-    def blank(cls, n_nodes: int, n_classes: int, n_pieces: int) -> "_Depth":
+    def blank(
+        cls, n_nodes: int, n_classes: int, n_pieces: int, level: int, scratch: Scratch
+    ) -> "_Depth":
+        """Pruning needs every level's rows and fractions. With the rest, levels take turns."""
         return cls(
             np.zeros(n_nodes + 1, np.int64),
             np.empty(n_nodes),
             np.zeros((n_nodes, n_classes)),
-            np.empty(n_pieces, np.int64),
-            np.empty(n_pieces),
-            np.empty(n_pieces),
-            np.empty(n_pieces, np.uint32),
+            scratch.empty(("rows", level), n_pieces),
+            scratch.empty(("fractions", level), n_pieces, float),
+            scratch.empty(("weights", level % 2), n_pieces, float),
+            scratch.empty(("classes", level % 2), n_pieces, np.uint32),
         )
-
-
-class Scratch:
-    """Arrays that growers use one after another, as fresh memory costs as much as work on it."""
-
-    def __init__(self) -> None:
-        self._slots: dict[int, np.ndarray] = {}
-
-    def items(self, slot: int, n_columns: int, n_pieces: int) -> np.ndarray:
-        size = n_columns * n_pieces
-        if len(self._slots.get(slot, ())) < size:
-            self._slots[slot] = np.empty(size + size // 4, np.int64)
-        return self._slots[slot][:size].reshape(n_columns, n_pieces)
 
 
 class Grower:
@@ -77,8 +84,8 @@ class Grower:
         self.n_levels, self.nominal = n_levels, n_levels > 0
         self.classes, self.n_classes = classes.astype(np.uint32), n_classes
         self.threads = thread_count(n_jobs)
-        self._scratch = scratch or Scratch()  # The root has slot 2; depths take turns with 0 and 1.
-        self.items = self._scratch.items(2, matrix.shape[1], len(matrix))
+        self.scratch = scratch or Scratch()
+        self.items = self.scratch.empty("root", matrix.size).reshape(matrix.shape[::-1])
         self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
         self._sort()
 
@@ -103,16 +110,18 @@ class Grower:
             pieces.append((depth.starts[1:] - depth.starts[:-1], depth.rows, depth.fractions))
             if not n_nodes:
                 break
-            parents, depth = depth, _Depth.blank(n_nodes, self.n_classes, n_pieces)
-            moves = np.empty(len(parents.rows), np.int64)
+            parents, level = depth, len(nodes)
+            depth = _Depth.blank(n_nodes, self.n_classes, n_pieces, level, self.scratch)
+            moves = self.scratch.empty("moves", len(parents.rows))
             splits.make_children(
                 self.matrix, self.items, self.nominal, items, scores, columns, parents, depth, moves
             )
-            if len(nodes) == rules.max_depth:
+            if level == rules.max_depth:
                 scores = np.zeros((n_nodes, len(items), 4))
             else:
                 arrival = (items, parents.starts, n_children, moves)
-                items = self._scratch.items(len(nodes) % 2, len(items), n_pieces)
+                items = self.scratch.empty(("items", level % 2), len(items) * n_pieces)
+                items = items.reshape(-1, n_pieces)
                 scores = self._score(depth, items, rules, arrival)
 
         columns, n_children, edges, counts = map(np.concatenate, zip(*nodes, strict=True))
