@@ -1,13 +1,16 @@
 import json
+import shlex
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
 from rareclass.cli import app
-from rareclass.evaluation.catalogue import CLASSIFIERS, DEFAULT_METHODS, SAMPLERS
+from rareclass.evaluation.catalogue import CLASSIFIERS, SAMPLERS
+from rareclass.evaluation.protocols import DEFAULT
 
 NOISE = np.random.default_rng(0).normal(size=48)
 TABLE = "id,heat,class\n" + "".join(
@@ -21,10 +24,11 @@ KEYS = {"recall", "precision", "f1", "gmean", "average_precision", "roc_auc", "f
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
     def run(command, table=TABLE):
         (tmp_path / "pumps.csv").write_text(table)
-        return CliRunner().invoke(app, command.split(), catch_exceptions=False)
+        return CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
 
     return run
 
@@ -55,6 +59,13 @@ def test_compare(run, tmp_path):
         (f"{COMPARE} --folds 13", TABLE, "12 rows, fewer than the 13 folds"),
         (f"{COMPARE} --json pumps.csv", TABLE, "is an input file"),
         (f"{COMPARE} --json no/r.json", TABLE, "no folder"),
+        (f"{COMPARE} --report pumps.csv", TABLE, "is an input file"),
+        (f"{COMPARE} --report no/r.html", TABLE, "no folder"),
+        (f"{COMPARE} --report r --json ./r", TABLE, "its own file"),
+        (f"{COMPARE} ./pumps.csv", TABLE, "named twice"),
+        (f"{COMPARE} --train-shares 20%", TABLE, "such as 0.2,0.4"),
+        (f"{COMPARE} --protocol rbrn", TABLE, "Did you mean 'rbnr'?"),
+        (f"{COMPARE} --checkpoint pumps.csv", TABLE, "pumps.csv: File exists"),
         (COMPARE.replace("pumps", "absent"), TABLE, "absent.csv: No such file"),
         (COMPARE, "", "is empty"),
         (COMPARE, TABLE.replace(",007", ",100"), "only one class"),
@@ -77,10 +88,46 @@ def test_exit_code_when_every_method_fails(run, monkeypatch):
     assert "logistic failed in 3 of 3 folds" in result.stdout
 
 
+def test_many_files_with_a_report_and_the_command_that_repeats_them(run, tmp_path):
+    def written(command):
+        result = run(f"{command} --json r.json --report r.html")
+        return json.loads((tmp_path / "r.json").read_text()), result.stdout
+
+    (tmp_path / "my plant").mkdir()
+    (tmp_path / "my plant/pumps.csv").write_text(TABLE.replace(".", ".1"))
+    options = "--drop id --header --baseline c45 --scores f1,gmean --train-shares 0.5 --seed 3"
+    first, screen = written(f"{COMPARE} 'my plant/pumps.csv' {options}")
+    assert [data["name"] for data in first["datasets"]] == ["pumps.csv", "my plant/pumps.csv"]
+    assert [ranking["score"] for ranking in first["rankings"]] == ["f1", "gmean"]
+    assert "Mean rank over 2 data sets" in screen
+    assert first["verdict"]["headline"] in screen
+    assert first["verdict"]["headline"] in (tmp_path / "r.html").read_text(encoding="utf-8")
+    second, _ = written(first["settings"]["rerun"].removeprefix("rareclass "))
+    assert (second["settings"], second["tests"]) == (first["settings"], first["tests"])
+
+
+def test_a_killed_run_resumes(run, tmp_path):
+    command = f"{COMPARE} --repeats 30 --jobs 1"
+    whole = run(f"{command} --json whole.json")
+    kept = tmp_path / "cache/rareclass/unfinished"
+    assert "Resuming" not in whole.stderr
+    assert not list(kept.iterdir())
+    with subprocess.Popen([sys.executable, "-m", "rareclass", *command.split()]) as process:
+        while process.poll() is None and not any(f.stat().st_size for f in kept.iterdir()):
+            time.sleep(0.005)
+        process.kill()
+    assert "Resuming" in run(f"{command} --json resumed.json").stderr
+    scores = [
+        [fold["roc_auc"] for fold in json.loads(file.read_text())["results"][0]["folds"]]
+        for file in (tmp_path / "whole.json", tmp_path / "resumed.json")
+    ]
+    assert scores[0] == scores[1]
+
+
 def test_demo(run, tmp_path):
     assert run("demo --json r.json").exit_code == 0
     results = json.loads((tmp_path / "r.json").read_text())["results"]
-    assert {result["method"] for result in results} == set(DEFAULT_METHODS)
+    assert {result["method"] for result in results} == set(DEFAULT.methods)
     assert all(result["roc_auc"] > 0.75 for result in results)
 
 

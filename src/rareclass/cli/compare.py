@@ -1,25 +1,35 @@
 """`rareclass compare`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.running import deliver, plain_messages, progress_bar
+from rareclass.cli.running import Outputs, plain_messages, progress_bar, resumable
 
 
 def compare(
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A CSV, TSV or Parquet table.")],
+    context: typer.Context,
+    files: Annotated[
+        list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV or Parquet tables.")
+    ],
     target: options.Target,
     methods: options.Methods = None,
+    baseline: options.Baseline = None,
+    protocol: options.Protocol = None,
+    scores: options.Scores = None,
     rare: options.Rare = None,
     drop: options.Drop = None,
-    folds: options.Folds = 10,
-    repeats: options.Repeats = 1,
+    folds: options.Folds = None,
+    repeats: options.Repeats = None,
+    train_shares: options.TrainShares = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    report: options.Report = None,
     json: options.Json = None,
+    resume: options.Resume = True,
+    checkpoint: options.Checkpoint = None,
     encoding: options.Encoding = "utf-8-sig",
     separator: options.Separator = None,
     decimal: options.Decimal = None,
@@ -29,19 +39,20 @@ def compare(
     missing: options.Missing = None,
     text: options.Text = None,
 ) -> None:
-    """Compare methods on a table, with the same folds for each."""
+    """Compare methods on one table or many, and say whether any beat the baseline."""
     from rareclass import evaluation
-    from rareclass.io import read_table
-    from rareclass.io.writing import check_output
 
     with plain_messages():
-        if json:
-            check_output(json, inputs=[file])
+        outputs = Outputs(json, report)
+        outputs.check(inputs=files)
         if target in (drop or ()):
             raise ValueError(f"The target {target!r} cannot be dropped.")
-        table = read_table(
-            file,
-            target=target,
+        if checkpoint and not resume:
+            raise ValueError("--checkpoint keeps folds, and --no-resume keeps none. Choose one.")
+        shares = _shares(train_shares)
+        datasets = _read_all(
+            files,
+            target,
             drop=drop or (),
             text=text or (),
             missing=missing or (),
@@ -52,19 +63,54 @@ def compare(
             skip=skip,
             date_format=date_format,
         )
-        if table.width == 1:
-            raise ValueError(f"There is no column besides {target!r} to learn from.")
-        with progress_bar() as progress:
+        with resumable(resume), progress_bar() as progress:
             comparison = evaluation.compare(
-                table.drop(target),
-                table[target],
+                datasets,
                 methods=methods,
+                baseline=baseline,
+                protocol=protocol,
+                scores=_parts(scores),
                 rare=rare,
                 folds=folds,
                 repeats=repeats,
+                train_shares=shares,
                 random_state=seed,
                 n_jobs=jobs,
-                name=Path(file.name.removesuffix(".gz")).stem,
+                checkpoint=checkpoint or resume,
                 progress=progress,
             )
-        deliver(comparison, json)
+        outputs.deliver(comparison, context)
+
+
+def _read_all(files: list[Path], target: str, **reading: Any) -> dict[str, tuple[Any, Any]]:
+    """Each file's rows and labels, under its stem, or its path where stems are alike."""
+    from rareclass.io import read_table
+
+    stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
+    datasets = {}
+    for position, (file, stem) in enumerate(zip(files, stems, strict=True)):
+        if any(file.samefile(earlier) for earlier in files[:position]):
+            raise ValueError(f"{file} is named twice, and would count as two data sets.")
+        try:
+            table = read_table(file, target=target, **reading)
+            if table.width == 1:
+                raise ValueError(f"There is no column besides {target!r} to learn from.")
+        except ValueError as error:
+            if len(files) == 1 or file.name in str(error):
+                raise
+            raise ValueError(f"{file}: {error}") from error
+        datasets[stem if stems.count(stem) == 1 else str(file)] = table.drop(target), table[target]
+    return datasets
+
+
+def _parts(listed: str | None) -> list[str]:
+    return [part.strip() for part in (listed or "").split(",") if part.strip()]
+
+
+def _shares(listed: str | None) -> list[float]:
+    try:
+        return [float(part) for part in _parts(listed)]
+    except ValueError:
+        raise ValueError(
+            f"--train-shares takes numbers such as 0.2,0.4,0.6,0.8,1, not {listed!r}."
+        ) from None

@@ -25,11 +25,55 @@ Methods = Annotated[
     list[str] | None,
     _option("--methods", "A,B", "The methods to compare; see 'rareclass methods'."),
 ]
-Folds = Annotated[int, _option("--folds", "N", "Stratified folds.")]
-Repeats = Annotated[int, _option("--repeats", "N", "Times to draw the folds anew.")]
+Baseline = Annotated[
+    str | None,
+    _option(
+        "--baseline",
+        "METHOD",
+        "The method to beat. By default gradient-boosting, or else the first plain classifier.",
+    ),
+]
+Protocol = Annotated[
+    str | None,
+    _option(
+        "--protocol",
+        "rbnr|cwbusc",
+        "Take that paper's methods, baseline, scores, folds and repeats where none are given.",
+    ),
+]
+Scores = Annotated[
+    str | None,
+    _option(
+        "--scores",
+        "A,B",
+        "The scores to test; the first decides the verdict. Of average_precision (the default), "
+        "roc_auc, f1, gmean, recall and precision.",
+    ),
+]
+Folds = Annotated[int | None, _option("--folds", "N", "Stratified folds. By default, 10.")]
+Repeats = Annotated[
+    int | None, _option("--repeats", "N", "Times to draw the folds anew. By default, 1.")
+]
+TrainShares = Annotated[
+    str | None,
+    _option("--train-shares", "0.2,0.4", "Also train on these shares, for a learning curve."),
+]
 Seed = Annotated[int, _option("--seed", "N", "Fixes the folds and every random draw.")]
-Jobs = Annotated[int | None, _option("--jobs", "N", "Threads to use. By default, all cores.")]
+Jobs = Annotated[int | None, _option("--jobs", "N", "Cores to use. By default, all.")]
 Json = Annotated[Path | None, _option("--json", "FILE", "Write every fold's scores here.")]
+Report = Annotated[Path | None, _option("--report", "FILE", "Write an HTML page here.")]
+Resume = Annotated[
+    bool,
+    _option(
+        "--resume/--no-resume",
+        None,
+        "Keep finished folds, so that a run that was stopped goes on when you start it again.",
+    ),
+]
+Checkpoint = Annotated[
+    Path | None,
+    _option("--checkpoint", "FOLDER", "Keep finished folds here, also after the run has ended."),
+]
 
 Encoding = Annotated[str, _option("--encoding", "NAME", "Such as cp1252, gbk or utf-16.")]
 Separator = Annotated[

@@ -1,9 +1,11 @@
 """What the commands share: messages, progress and the output of a comparison."""
 
 import json
+import shlex
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +13,8 @@ import typer
 
 if TYPE_CHECKING:
     from rareclass.evaluation import Comparison
+
+_NO_SAY_IN_SCORES = ("jobs", "json", "report", "resume", "checkpoint")
 
 
 @contextmanager
@@ -34,6 +38,17 @@ def plain_messages() -> Iterator[None]:
             raise typer.Exit(2) from None
 
 
+@contextmanager
+def resumable(kept: bool) -> Iterator[None]:
+    """After Ctrl-C, say that the finished folds are not lost."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        if kept:
+            _tell("Stopped. The finished folds are kept: run the same command again to resume.")
+        raise typer.Exit(130) from None
+
+
 def _tell(message: str) -> None:
     from rich.console import Console
 
@@ -48,6 +63,8 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     from rich import progress
     from rich.console import Console
 
+    from rareclass.report.text import plain
+
     console = Console(stderr=True)
     if not console.is_interactive:
         yield _log_progress
@@ -56,29 +73,76 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     label = progress.TextColumn("{task.description}", markup=False)
     with progress.Progress(*columns, label, console=console, transient=True) as bar:
         task = bar.add_task("")
-        yield lambda done, total, step: bar.update(
-            task, completed=done, total=total, description=step
-        )
+
+        def update(done: int, total: int, step: str) -> None:
+            if not step:
+                _announce(done, total)
+            bar.update(task, completed=done, total=total, description=plain(step).plain)
+
+        yield update
 
 
 def _log_progress(done: int, total: int, step: str) -> None:
-    if 10 * done // total > 10 * (done - 1) // total:
-        _tell(f"{done}/{total} fits done; now {step}")
+    if not step:
+        _announce(done, total)
+    elif 10 * done // total > 10 * (done - 1) // total:
+        _tell(f"{done}/{total} fits done; the last was {step}")
 
 
-def deliver(comparison: "Comparison", json_path: Path | None) -> None:
-    """Write the file and show the table; the exit code is 1 if no method got through."""
-    from rich.console import Console
+def _announce(done: int, total: int) -> None:
+    if done:
+        _tell(f"Resuming: {done} of {total} fits were kept from an earlier run.")
 
-    from rareclass.io.writing import write_whole
-    from rareclass.report.terminal import show
 
-    # The table is shown even if the disk is full, and the file written even if the pipe closes.
-    try:
-        if json_path:
-            text = json.dumps(comparison.to_dict(), indent=1, ensure_ascii=False, allow_nan=False)
-            write_whole(json_path, text + "\n")
-    finally:
-        show(comparison, Console())
-    if all(result.failed_folds for result in comparison.results):
-        raise typer.Exit(1)
+def command_line(context: typer.Context) -> str:
+    """The command as it was given, less the options that cannot change a score."""
+    words = ["rareclass", str(context.command.name)]
+    for parameter in context.command.params:
+        value, flag = context.params.get(str(parameter.name)), parameter.opts[0]
+        if value is None or parameter.name in _NO_SAY_IN_SCORES:
+            continue
+        if isinstance(value, bool):
+            words.append(flag if value else parameter.secondary_opts[0])
+        elif value != parameter.default or parameter.name == "seed":
+            for item in value if isinstance(value, list | tuple) else [value]:
+                words += [flag, str(item)] if flag.startswith("-") else [str(item)]
+    return shlex.join(words)
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The files that a comparison is written to, besides the screen."""
+
+    json: Path | None
+    report: Path | None
+
+    def check(self, inputs: Sequence[Path] = ()) -> None:
+        from rareclass.io.writing import check_output
+
+        for path in filter(None, [self.json, self.report]):
+            check_output(path, inputs)
+        if self.json and self.report and self.json.resolve() == self.report.resolve():
+            raise ValueError(f"--json and --report both name {self.json}. Give each its own file.")
+
+    def deliver(self, comparison: "Comparison", context: typer.Context) -> None:
+        """Write the files and show the tables; the exit code is 1 if no method got through."""
+        from rich.console import Console
+
+        from rareclass.io.writing import write_whole
+        from rareclass.report.terminal import show
+
+        comparison = replace(comparison, rerun=command_line(context))
+        # The tables are shown even if the disk is full, and files written even if the pipe closes.
+        try:
+            if self.json:
+                record = comparison.to_dict()
+                text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)
+                write_whole(self.json, text + "\n")
+            if self.report:
+                from rareclass.report.page import as_html
+
+                write_whole(self.report, as_html(comparison))
+        finally:
+            show(comparison, Console())
+        if all(result.failed_folds for result in comparison.results):
+            raise typer.Exit(1)

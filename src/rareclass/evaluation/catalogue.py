@@ -1,124 +1,110 @@
 """The methods by name: a classifier, or a sampler and a classifier joined by a plus."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
 from sklearn.svm import SVC
-from sklearn.utils import get_tags
 
 from rareclass import classifiers, combine, ensemble, over_sampling, under_sampling
-from rareclass.classifiers.base import Classifier
-from rareclass.evaluation.encoding import TableEncoder
-from rareclass.runtime.checks import did_you_mean
 
 
 @dataclass(frozen=True)
 class Entry:
-    """A class with its settings; `threshold` is tuned around it and any sampler together."""
+    """A class with its settings; `threshold` is tuned around it and any sampler together.
+
+    A `plain` classifier learns from the rows as they are, and so may be the default baseline.
+    """
 
     kind: type
     summary: str
     settings: dict[str, Any] = field(default_factory=dict)
     threshold: str | None = None
     aliases: tuple[str, ...] = ()
+    plain: bool = False
+    dense_only: bool = False
 
 
-CLASSIFIERS = {
-    "kelm": Entry(
-        classifiers.KELMClassifierCV,
-        "Kernel extreme learning machine, C and width tuned",
-        aliases=("KELMClassifier",),
-    ),
-    "cwbusc": Entry(ensemble.CWBUSCClassifier, "AdaBoost after weighted boundary under-sampling"),
-    "adaboost": Entry(ensemble.AdaBoostClassifier, "AdaBoost over C4.5 trees"),
-    "c45": Entry(classifiers.C45Classifier, "One C4.5 decision tree"),
-    "gradient-boosting": Entry(
-        HistGradientBoostingClassifier,
-        "Histogram gradient boosting, threshold tuned for F1",
-        # Without it, the first leaves of a very rare class overshoot and the fit diverges.
-        {"l2_regularization": 1.0},
-        threshold="f1",
-        aliases=("hgb",),
-    ),
-    "forest": Entry(RandomForestClassifier, "Random forest", aliases=("random-forest",)),
-    "svm": Entry(SVC, "Support vector machine with an RBF kernel"),
-    "logistic": Entry(LogisticRegression, "Logistic regression", {"max_iter": 1000}),
+CLASSIFIER_FAMILIES = {
+    "Kernel machines and linear models": {
+        "kelm": Entry(
+            classifiers.KELMClassifierCV,
+            "Kernel extreme learning machine, C and width tuned",
+            aliases=("KELMClassifier",),
+            plain=True,
+        ),
+        "elm": Entry(classifiers.ELMClassifier, "Extreme learning machine", plain=True),
+        "cost-sensitive": Entry(
+            classifiers.CostSensitiveClassifier, "KELM, deciding by least expected cost"
+        ),
+        "svm": Entry(SVC, "Support vector machine with an RBF kernel", plain=True),
+        "wusvm": Entry(classifiers.WUSVMClassifier, "SVM on common rows drawn near its boundary"),
+        "penalty-svm": Entry(
+            classifiers.PenaltySVMClassifier, "SVM with a penalty for each row, C and width tuned"
+        ),
+        "logistic": Entry(
+            LogisticRegression, "Logistic regression", {"max_iter": 1000}, plain=True
+        ),
+    },
+    "Trees and ensembles": {
+        "cwbusc": Entry(
+            ensemble.CWBUSCClassifier, "AdaBoost after weighted boundary under-sampling"
+        ),
+        "cwbusc-draw": Entry(
+            ensemble.CWBUSCClassifier, "CWBUSC with a draw to equal classes", {"balance": "once"}
+        ),
+        "adaboost": Entry(ensemble.AdaBoostClassifier, "AdaBoost over C4.5 trees", plain=True),
+        "smoteboost": Entry(ensemble.SMOTEBoostClassifier, "Boosting with SMOTE in every round"),
+        "pcboost": Entry(ensemble.PCBoostClassifier, "Boosting with rare rows drawn by column"),
+        "kacbag": Entry(ensemble.KAcBagClassifier, "Bagging on common rows near cluster centres"),
+        "c45": Entry(classifiers.C45Classifier, "One C4.5 decision tree", plain=True),
+        "gradient-boosting": Entry(
+            HistGradientBoostingClassifier,
+            "Histogram gradient boosting, threshold tuned for F1",
+            # Without it, the first leaves of a very rare class overshoot and the fit diverges.
+            {"l2_regularization": 1.0},
+            threshold="f1",
+            aliases=("hgb",),
+            plain=True,
+            dense_only=True,
+        ),
+        "forest": Entry(
+            RandomForestClassifier, "Random forest", aliases=("random-forest",), plain=True
+        ),
+    },
 }
-SAMPLERS = {
-    "rbnr": Entry(combine.RBNR, "Add rare rows by safe level, and thin dense common rows"),
-    "smote": Entry(over_sampling.SMOTE, "Add rare rows between neighbours"),
-    "safe-level-smote": Entry(over_sampling.SafeLevelSMOTE, "SMOTE, nearer to the safer neighbour"),
-    "rus": Entry(under_sampling.RandomUnderSampler, "Drop common rows at random"),
-    "density": Entry(under_sampling.DensityUnderSampler, "Drop common rows where they are dense"),
-    "weighted-boundary": Entry(
-        under_sampling.WeightedBoundaryUnderSampler,
-        "Keep common rows of large clusters and of the boundary",
-    ),
+SAMPLER_FAMILIES = {
+    "Samplers that add rare rows": {
+        "smote": Entry(over_sampling.SMOTE, "Between neighbours"),
+        "safe-level-smote": Entry(over_sampling.SafeLevelSMOTE, "Nearer to the safer neighbour"),
+        "ros": Entry(over_sampling.RandomOverSampler, "Copies, at random"),
+        "interpolation": Entry(over_sampling.RandomInterpolation, "Between two random rare rows"),
+    },
+    "Samplers that drop common rows": {
+        "rus": Entry(under_sampling.RandomUnderSampler, "At random"),
+        "density": Entry(under_sampling.DensityUnderSampler, "Where they are dense"),
+        "distance": Entry(
+            under_sampling.DistanceUnderSampler, "Evenly at every distance from their centre"
+        ),
+        "weighted-boundary": Entry(
+            under_sampling.WeightedBoundaryUnderSampler,
+            "Keeping those of large clusters and of the boundary",
+        ),
+        "cluster-centroids": Entry(under_sampling.ClusterCentroids, "Keeping k-means centres"),
+        "tomek": Entry(under_sampling.TomekLinks, "Those in a mutual pair with a rare row"),
+        "enn": Entry(under_sampling.EditedNearestNeighbours, "Those with rare neighbours"),
+        "oss": Entry(under_sampling.OneSidedSelection, "The redundant, then Tomek links"),
+        "ncr": Entry(
+            under_sampling.NeighbourhoodCleaningRule, "The outvoted, and those outvoting a rare row"
+        ),
+    },
+    "Samplers that do both": {
+        "rbnr": Entry(combine.RBNR, "Add rare rows by safe level, and thin dense common rows"),
+        "rusmote": Entry(combine.RUSMOTE, "SMOTE and random under-sampling"),
+        "bms": Entry(combine.BMS, "SMOTE at the boundary, and thin inner common rows"),
+        "smote-clustering": Entry(combine.SMOTEClustering, "SMOTE and k-means representatives"),
+    },
 }
-DEFAULT_METHODS = ("rbnr+kelm", "cwbusc", "kelm", "adaboost", "gradient-boosting")
-
-
-def make_methods(names: str | Iterable[str]) -> dict[str, Any]:
-    """Unfitted estimators under their usual names. Any string may list several, with commas."""
-    methods: dict[str, Any] = {}
-    for name in [names] if isinstance(names, str) else names:
-        if not isinstance(name, str):
-            raise TypeError(f"A method is given by its name, such as 'smote+kelm', not {name!r}.")
-        methods.update(_make_method(part.strip()) for part in name.split(",") if part.strip())
-    if not methods:
-        raise ValueError("No method was named. 'rareclass methods' lists them.")
-    return methods
-
-
-def _make_method(written: str) -> tuple[str, Any]:
-    *before, last = written.split("+")
-    if len(before) > 1:
-        raise ValueError(f"{written!r} has too many parts: write classifier or sampler+classifier.")
-    if sampler := _usual_name(last, SAMPLERS):
-        raise ValueError(f"{last!r} is a sampler, and needs a classifier after it: {sampler}+kelm.")
-    name = _look_up(last, CLASSIFIERS, "classifier")
-    entry = CLASSIFIERS[name]
-    estimator, resampler = _make_classifier(entry), None
-    if before:
-        sampler = _look_up(before[0], SAMPLERS, "sampler")
-        name, resampler = f"{sampler}+{name}", SAMPLERS[sampler].kind(**SAMPLERS[sampler].settings)
-    if resampler is not None or entry.threshold:
-        estimator = classifiers.ResampledClassifier(
-            resampler, estimator, threshold=entry.threshold, calibrate=False
-        )
-    return name, estimator
-
-
-def _make_classifier(entry: Entry) -> Any:
-    if issubclass(entry.kind, Classifier):
-        # Calibration costs further fits, and changes neither the decisions nor their order.
-        settings: dict[str, Any] = {"calibrate": False, **entry.settings}
-        return entry.kind(**settings)
-    model = entry.kind(**entry.settings)
-    keep_gaps = get_tags(model).input_tags.allow_nan
-    return make_pipeline(TableEncoder(keep_gaps), model)
-
-
-def _look_up(written: str, entries: dict[str, Entry], role: str) -> str:
-    if name := _usual_name(written, entries):
-        return name
-    raise ValueError(
-        f"There is no {role} named {written!r}.{did_you_mean(written, entries)} "
-        "A method is a classifier or sampler+classifier; 'rareclass methods' lists them."
-    )
-
-
-def _usual_name(written: str, entries: dict[str, Entry]) -> str | None:
-    for name, entry in entries.items():
-        if _letters(written) in map(_letters, [name, entry.kind.__name__, *entry.aliases]):
-            return name
-    return None
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_. ]", "", name.casefold())
+CLASSIFIERS = {name: e for family in CLASSIFIER_FAMILIES.values() for name, e in family.items()}
+SAMPLERS = {name: e for family in SAMPLER_FAMILIES.values() for name, e in family.items()}

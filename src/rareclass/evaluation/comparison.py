@@ -1,81 +1,187 @@
 """`compare`: every method on the same folds."""
 
-from collections.abc import Callable, Iterable
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from threadpoolctl import threadpool_limits
-
-from rareclass.evaluation.catalogue import DEFAULT_METHODS, make_methods
-from rareclass.evaluation.folds import make_folds, run_fold
+from rareclass.evaluation.checkpoint import Checkpoint, Where
+from rareclass.evaluation.experiment import Experiment, Progress
+from rareclass.evaluation.fingerprints import versions
+from rareclass.evaluation.methods import Method, make_methods, with_baseline
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import Comparison, FoldResult, MethodResult, ranked
-from rareclass.runtime.checks import Seed, check_count, make_rng
+from rareclass.evaluation.protocols import DEFAULT, PROTOCOLS
+from rareclass.evaluation.results import SCORES, Comparison, ranked
+from rareclass.evaluation.statistics import paired_tests, rank_methods
+from rareclass.evaluation.verdict import judge
+from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
 from rareclass.runtime.threads import thread_count
 
 
 def compare(
     X: Any,
-    y: Any,
-    methods: str | Iterable[str] | None = None,
+    y: Any = None,
+    methods: Any = None,
     *,
+    baseline: str | None = None,
+    protocol: str | None = None,
+    scores: str | Iterable[str] | None = None,
     rare: Any = None,
-    folds: int = 10,
-    repeats: int = 1,
+    folds: int | None = None,
+    repeats: int | None = None,
+    train_shares: Iterable[float] | None = None,
     random_state: Seed = 0,
     n_jobs: int | None = None,
+    checkpoint: Where = True,
     name: str = "data",
-    progress: Callable[[int, int, str], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
-    """Cross-validate methods on the same stratified folds, and rank them by average precision.
+    """Cross-validate methods on the same stratified folds, and test them against a baseline.
 
     Scaling, resampling, tuning and thresholds are learnt from each fold's training rows alone.
 
     Parameters
     ----------
-    X : array, sparse matrix, or pandas or polars frame
+    X : array, sparse matrix, pandas or polars frame, or dict
         The rows. Numbers, text, categories, dates and missing values are all accepted.
-    y : array-like
-        Each row's label.
-    methods : list of str, optional
-        Names such as "cwbusc" or "smote+forest"; `rareclass methods` lists them. By default
-        both papers' methods, their classifiers alone, and gradient boosting.
-    rare : label or list of labels, optional
+        For several data sets, a dict of `name: (X, y)`.
+    y : array-like, optional
+        Each row's label; left out with several data sets.
+    methods : list or dict, optional
+        Names such as "cwbusc" or "smote+forest", which `rareclass methods` lists, and your own
+        classifiers. A dict gives them names. By default both papers' methods, their classifiers
+        alone, and, unless X is sparse, gradient boosting.
+    baseline : str, optional
+        The method that the others must beat; it is added if it is not among them. By default
+        "gradient-boosting" or the protocol's, and without that the first plain classifier.
+    protocol : {"rbnr", "cwbusc"}, optional
+        Take that paper's methods, baseline, scores, folds and repeats where none are given.
+    scores : str or list of str, optional
+        The scores to test, of "average_precision" (the default), "roc_auc", "f1", "gmean",
+        "recall" and "precision". The first decides the order and the verdict.
+    rare : label, list of labels, or dict of these by data set, optional
         The classes that matter; the others become one class. By default all but the largest.
-    folds : int, default=10
-        The number of folds.
-    repeats : int, default=1
-        How often the folds are drawn.
+    folds : int, optional
+        The number of folds; by default 10.
+    repeats : int, optional
+        How often the folds are drawn; by default once.
+    train_shares : list of float, optional
+        Also train on these shares of each fold's training rows, for a learning curve.
     random_state : int, Generator or None, default=0
         Fixes the folds and the methods' random draws.
     n_jobs : int, optional
-        Threads to use; by default all cores.
+        Cores to use; by default all.
+    checkpoint : bool or path, default=True
+        Keep finished folds, so that the same call resumes a run that was stopped. True keeps
+        them in the user's cache folder until the run ends; a folder of your own keeps them on.
     name : str, default="data"
-        What the result calls the data set.
+        What the result calls a single data set.
     progress : callable, optional
-        Called before each fit with the number of fits done, their total, and a description.
+        Called at the start and after each fit with the number of fits done, their total, and
+        a description of the last, which at the start is empty.
 
     Returns
     -------
     Comparison
     """
-    folds, repeats = check_count(folds, "folds", least=2), check_count(repeats, "repeats")
-    seed, threads = _as_seed(random_state), thread_count(n_jobs)
-    estimators = make_methods(DEFAULT_METHODS if methods is None else methods)
-    problem = Problem.of(X, y, _as_list(rare), name)
-    problem.check_enough_rows(folds)
+    usual = PROTOCOLS[check_choice(protocol, "protocol", PROTOCOLS)] if protocol else DEFAULT
+    folds = check_count(usual.folds if folds is None else folds, "folds", least=2)
+    repeats = check_count(usual.repeats if repeats is None else repeats, "repeats")
+    tested = [check_choice(s, "A score", SCORES) for s in _as_list(scores) or usual.scores]
+    shares = {
+        check_number(s, "A training share", high=1, above=True) for s in _as_list(train_shares)
+    }
+    seed, cores = _as_seed(random_state), thread_count(n_jobs)
+    chosen = make_methods(usual.methods if methods is None else methods, usual.rounds)
+    problems = _problems(X, y, name, rare, folds)
+    any_sparse = any(problem.is_sparse for problem in problems.values())
+    if any_sparse and methods is None:
+        chosen = {key: method for key, method in chosen.items() if not method.dense_only}
+    chosen, baseline = with_baseline(chosen, baseline, usual.baseline, usual.rounds)
+    if any_sparse and (refusing := [key for key, method in chosen.items() if method.dense_only]):
+        raise ValueError(
+            f"{refusing[0]} takes no sparse X. Leave it out, or pass X.toarray() if that fits "
+            "in memory."
+        )
 
-    records: dict[str, list[FoldResult]] = {method: [] for method in estimators}
-    total = folds * repeats * len(estimators)
-    with threadpool_limits(None if n_jobs is None else threads):
-        for position, fold in enumerate(make_folds(problem.classes, folds, repeats, seed)):
-            step = f"fold {position + 1} of {folds * repeats}"
-            for method, estimator in estimators.items():
-                if progress:
-                    progress(sum(map(len, records.values())), total, f"{method}, {step}")
-                records[method].append(run_fold(estimator, problem, fold, threads))
-    results = [MethodResult.of_folds(name, method, done) for method, done in records.items()]
-    return Comparison([problem.summary], ranked(results, "average_precision"), folds, repeats, seed)
+    experiment = Experiment(problems, chosen, folds, repeats, seed, sorted(shares | {1.0}))
+    found = experiment.run(cores, Checkpoint(checkpoint), progress)
+    comparison = Comparison(
+        datasets=[problem.summary for problem in problems.values()],
+        results=[result for results in found.values() for result in ranked(results, tested[0])],
+        folds=folds,
+        repeats=repeats,
+        seed=seed,
+        methods=list(chosen),
+        baseline=baseline,
+        scores=list(dict.fromkeys(tested)),
+        protocol=protocol,
+        train_shares=experiment.shares if len(experiment.shares) > 1 else [],
+        versions=dict(versions()),
+    )
+    call = _call(comparison, "datasets" if y is None else "X, y", chosen, rare)
+    return replace(_with_findings(comparison), rerun=call)
+
+
+def _problems(X: Any, y: Any, name: str, rare: Any, folds: int) -> dict[str, Problem]:
+    if isinstance(X, Mapping) and y is None:
+        datasets = {str(key): pair for key, pair in X.items()}
+    else:
+        datasets = {} if y is None or isinstance(X, Mapping) else {name: (X, y)}
+    if not datasets or not all(
+        isinstance(p, tuple | list) and len(p) == 2 for p in datasets.values()
+    ):
+        raise TypeError(
+            "Write compare(X, y), or for several data sets "
+            "compare({'first': (X1, y1), 'second': (X2, y2)}, methods=[...])."
+        )
+    if not isinstance(rare, Mapping):
+        rare = dict.fromkeys(datasets, rare)
+    rare = {check_choice(str(key), "A key of rare", datasets): rare[key] for key in rare}
+    problems = {}
+    for key, (rows, labels) in datasets.items():
+        try:
+            problems[key] = Problem.of(rows, labels, _as_list(rare.get(key)), key)
+            problems[key].check_enough_rows(folds)
+        except ValueError as error:
+            if len(datasets) == 1:
+                raise
+            raise ValueError(f"{key}: {error}") from error
+    return problems
+
+
+def _with_findings(comparison: Comparison) -> Comparison:
+    baseline, scores = comparison.baseline, comparison.scores
+    tests = [
+        test
+        for dataset in comparison.datasets
+        for score in scores
+        for test in paired_tests(
+            comparison.results_on(dataset.name), baseline, score, comparison.folds
+        )
+    ]
+    rankings = [rank_methods(comparison.results, baseline, score) for score in scores]
+    comparison = replace(comparison, tests=tests, rankings=[r for r in rankings if r])
+    return replace(comparison, verdict=judge(comparison))
+
+
+def _call(comparison: Comparison, data: str, methods: dict[str, Method], rare: Any) -> str:
+    """The call with every default spelt out."""
+    listed = {name: method.written or method.estimator for name, method in methods.items()}
+    arguments = {
+        "methods": list(listed) if list(listed) == list(listed.values()) else listed,
+        "baseline": comparison.baseline,
+        "protocol": comparison.protocol,
+        "scores": comparison.scores,
+        "rare": rare if isinstance(rare, Mapping) else _as_list(rare) or None,
+        "folds": comparison.folds,
+        "repeats": comparison.repeats,
+        "train_shares": comparison.train_shares or None,
+        "random_state": comparison.seed,
+    }
+    written = [f"{key}={value!r}" for key, value in arguments.items() if value is not None]
+    return re.sub(r"\n\s*", " ", f"rareclass.compare({data}, {', '.join(written)})")
 
 
 def _as_seed(random_state: Seed) -> int:
@@ -85,9 +191,7 @@ def _as_seed(random_state: Seed) -> int:
     return int(make_rng(random_state).integers(2**31))
 
 
-def _as_list(labels: Any) -> list[Any]:
-    if labels is None:
+def _as_list(items: Any) -> list[Any]:
+    if items is None:
         return []
-    return (
-        list(labels) if isinstance(labels, Iterable) and not isinstance(labels, str) else [labels]
-    )
+    return list(items) if isinstance(items, Iterable) and not isinstance(items, str) else [items]

@@ -1,33 +1,57 @@
 """The folds, and the job of running one method on one of them."""
 
+import sys
 import time
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numba.core.event import install_timer
-from sklearn.base import BaseEstimator, clone
-from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
+from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import ThreadpoolController
 
-from rareclass.classifiers import ResampledClassifier
+from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import FoldResult, summarise
-from rareclass.metrics.counts import Counts
+from rareclass.evaluation.results import FoldResult
+from rareclass.evaluation.scoring import score_fold
 
 
 @dataclass(frozen=True)
 class Fold:
-    """The positions of a fold's rows, and the seed that every method gets on it."""
+    """A fold's place, and the seed that every method gets on it.
+
+    `assignment` is each row's fold in this repeat, which all its folds share to save memory.
+    """
 
     repeat: int
     number: int
-    train: np.ndarray
-    test: np.ndarray
+    assignment: np.ndarray
     seed: int
+
+    @property
+    def place(self) -> tuple[int, int]:
+        return self.repeat, self.number
+
+    @property
+    def train(self) -> np.ndarray:
+        return np.flatnonzero(self.assignment != self.number)
+
+    @property
+    def test(self) -> np.ndarray:
+        return np.flatnonzero(self.assignment == self.number)
+
+    def share_of_train(self, share: float, classes: np.ndarray) -> np.ndarray:
+        """That share of each class, and two rows at least. A larger share holds every smaller."""
+        if share == 1:
+            return self.train
+        rows = np.random.default_rng(self.seed).permutation(self.train)
+        members = [rows[classes[rows] == code] for code in range(classes.max() + 1)]
+        return np.sort(np.concatenate([m[: max(2, round(share * len(m)))] for m in members]))
 
 
 def make_folds(classes: np.ndarray, folds: int, repeats: int, seed: int) -> Iterator[Fold]:
@@ -35,74 +59,87 @@ def make_folds(classes: np.ndarray, folds: int, repeats: int, seed: int) -> Iter
     for repeat in range(1, repeats + 1):
         shuffle, *seeds = np.random.default_rng([seed, repeat]).integers(2**31, size=folds + 1)
         splits = StratifiedKFold(folds, shuffle=True, random_state=shuffle).split(classes, classes)
-        for number, (train, test) in enumerate(splits):
-            yield Fold(repeat, number + 1, train, test, int(seeds[number]))
+        assignment = np.empty(len(classes), np.min_scalar_type(folds))
+        for number, (_, test) in enumerate(splits, 1):
+            assignment[test] = number
+        for number, fold_seed in enumerate(seeds, 1):
+            yield Fold(repeat, number, assignment, int(fold_seed))
 
 
-def run_fold(estimator: Any, problem: Problem, fold: Fold, n_jobs: int | None) -> FoldResult:
-    """Fit a fresh copy on the training rows and score it on the others; errors are recorded."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("default")
-        try:
-            model = _fresh_copy(estimator, fold.seed, n_jobs)
-            result = _fit_and_score(model, problem, fold)
-        except Exception as error:
-            result = FoldResult(fold.repeat, fold.number, error=f"{type(error).__name__}: {error}")
-    return replace(result, warnings=sorted({str(warning.message) for warning in caught}))
+@dataclass(frozen=True)
+class Fit:
+    """One method on a share of one fold's training rows."""
+
+    problem: Problem
+    method: Method
+    fold: Fold
+    share: float = 1
+
+    def run(self, threads: int) -> FoldResult:
+        """Fit a fresh copy and score it on the test rows; errors and warnings are recorded."""
+        fold = self.fold
+        # BLAS rounds differently with each number of threads.
+        with (
+            _libraries(len(sys.modules)).limit(limits={"blas": 1, "openmp": threads}),
+            _seeded_numpy(fold.seed),
+            warnings.catch_warnings(record=True) as caught,
+        ):
+            warnings.simplefilter("default")
+            try:
+                result = self._fit_and_score(threads)
+            except Exception as error:
+                message = f"{type(error).__name__}: {error}"
+                result = FoldResult(fold.repeat, fold.number, error=message)
+        return replace(result, warnings=sorted({str(warning.message) for warning in caught}))
+
+    def _fit_and_score(self, threads: int) -> FoldResult:
+        problem, fold = self.problem, self.fold
+        model = _fresh_copy(self.method.estimator, fold.seed, threads)
+        # A user's estimator may name labels, as in class_weight, so it gets the user's labels.
+        labels = problem.labels if self.method.written is None else np.arange(len(problem.labels))
+        train = fold.share_of_train(self.share, problem.classes)
+        rows = problem.rows(train)
+        with stopwatch() as laps:
+            model.fit(rows, labels[problem.classes[train]])
+        result = FoldResult(fold.repeat, fold.number, fit_seconds=sum(laps))
+        return replace(result, **score_fold(model, problem, fold.test, labels))
 
 
-def _fresh_copy(estimator: Any, seed: int, n_jobs: int | None) -> Any:
-    """With the seed and the threads given to the parts that leave them open."""
-    model = clone(estimator)
-    for part in [model, *model.get_params().values()]:
-        if not isinstance(part, BaseEstimator):
+@lru_cache(1)
+def _libraries(modules_loaded: int) -> ThreadpoolController:
+    """Finding the thread pools is slow, and only an import brings a new one."""
+    return ThreadpoolController()
+
+
+def _fresh_copy(estimator: Any, seed: int, threads: int) -> Any:
+    """With the seed given to the parts that leave it open, and no more threads than are free."""
+    model = clone(estimator, safe=False)
+    for part in [model, *(model.get_params().values() if hasattr(model, "get_params") else ())]:
+        if isinstance(part, type) or not hasattr(part, "set_params"):
             continue
-        settings: dict[str, int | None] = {"random_state": seed}
-        # Only our own parts promise the same result for any number of threads.
-        if type(part).__module__.startswith("rareclass."):
-            settings["n_jobs"] = n_jobs
-        unset = {name for name, value in part.get_params(deep=False).items() if value is None}
-        part.set_params(**{name: settings[name] for name in unset & settings.keys()})
+        params = part.get_params(deep=False)
+        if params.get("random_state", 0) is None:
+            part.set_params(random_state=seed)
+        # None means all cores to our own parts, and one to scikit-learn's.
+        ours = type(part).__module__.startswith("rareclass.")
+        if "n_jobs" in params and (ours or params["n_jobs"] not in (None, 1)):
+            part.set_params(n_jobs=threads)
     return model
 
 
-def _fit_and_score(model: Any, problem: Problem, fold: Fold) -> FoldResult:
-    training = problem.rows(fold.train)
-    with _stopwatch() as laps:
-        model.fit(training, problem.classes[fold.train])
-    rows, truth = problem.rows(fold.test), problem.classes[fold.test]
-    labels = list(problem.summary.class_counts)
-    confusion = confusion_matrix(truth, model.predict(rows), labels=range(len(labels)))
-    counts, ranking = Counts.of_matrix(confusion), _ranking(model, rows)
-    classes = {
-        label: {
-            "average_precision": float(average_precision_score(truth == code, ranking[:, code])),
-            "roc_auc": float(roc_auc_score(truth == code, ranking[:, code])),
-            "f1": float(counts.f1[code]),
-            "gmean": float(counts.gmean[code]),
-            "recall": float(counts.recall[code]),
-            "precision": float(counts.precision[code]),
-        }
-        for code, label in enumerate(labels)
-    }
-    scores = summarise(classes[label] for label in problem.summary.rare)
-    return FoldResult(fold.repeat, fold.number, scores, classes, confusion.tolist(), sum(laps))
-
-
-def _ranking(model: Any, rows: Any) -> np.ndarray:
-    """A column for each class, higher where the class is more likely."""
-    if isinstance(model, ResampledClassifier):
-        model = model.estimator_  # so that it is ranked the same way with and without a sampler
-    # Of three classes or more, only probabilities are sure to be comparable from row to row.
-    ways = ["decision_function", "predict_proba"]
-    if len(model.classes_) > 2:
-        ways.reverse()
-    scores = np.asarray(next(getattr(model, way) for way in ways if hasattr(model, way))(rows))
-    return np.column_stack([-scores, scores]) if scores.ndim == 1 else scores
+@contextmanager
+def _seeded_numpy(seed: int) -> Iterator[None]:
+    """For parts with no `random_state` within reach, such as the splitter of a grid search."""
+    state = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)
 
 
 @contextmanager
-def _stopwatch() -> Iterator[list[float]]:
+def stopwatch() -> Iterator[list[float]]:
     """Seconds that add up to the time taken, less Numba's compiling and loading of kernels."""
     laps: list[float] = []
     with install_timer("numba:compiler_lock", lambda seconds: laps.append(-seconds)):

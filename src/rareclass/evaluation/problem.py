@@ -7,7 +7,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
+from scipy import sparse
 
+from rareclass.evaluation.fingerprints import fingerprint
 from rareclass.evaluation.results import DataSummary
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Labels, Schema, Table, as_table
@@ -16,17 +18,25 @@ from rareclass.tables.scaling import check_finite
 
 @dataclass(frozen=True)
 class Problem:
-    """`classes` gives each row's position in `summary.class_counts`."""
+    """`classes` gives each row's position in `summary.class_counts` and in `labels`.
+
+    `labels` are the user's own; the commonest of those that were pooled stands for them all.
+    """
 
     table: Table
     classes: np.ndarray
+    labels: np.ndarray
     summary: DataSummary
+    cells: int
+    is_sparse: bool
+    fingerprint: str | None
 
     @classmethod
     def of(cls, X: Any, y: Any, rare: Sequence[Any], name: str) -> Self:
         table = as_table(X)
         labels, schema = Labels.of(y, len(table)), Schema.of(table)
-        check_finite(schema.encode(table), table.names)
+        matrix = schema.encode(table)
+        check_finite(matrix, table.names)
         values = labels.values.tolist()
         counts = np.bincount(labels.codes)
         chosen = {_find(label, values) for label in rare}
@@ -58,7 +68,12 @@ class Problem:
             rare=rare_names,
             pooled=others if len(others) > 1 else [],
         )
-        return cls(table, classes, summary)
+        commonest_first = np.argsort(-counts, kind="stable")
+        _, firsts = np.unique(recode[commonest_first], return_index=True)
+        own = labels.values[commonest_first[firsts]]
+        kinds = type(table.native), [str(kind) for kind in getattr(table.native, "dtypes", ())]
+        digest = fingerprint(matrix, schema, kinds, classes, own, summary)
+        return cls(table, classes, own, summary, matrix.size, sparse.issparse(matrix), digest)
 
     def rows(self, positions: np.ndarray) -> Any:
         return self.table.take(positions)

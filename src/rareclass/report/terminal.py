@@ -1,28 +1,36 @@
 """A comparison as tables for the terminal."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from rareclass.evaluation.results import SCORES, Comparison, DataSummary, MethodResult, Scores
+from rareclass.evaluation.results import (
+    SCORE_NAMES,
+    SCORES,
+    Comparison,
+    DataSummary,
+    MethodResult,
+    Scores,
+)
 from rareclass.report.text import plain
 
-_TITLES = ["AP", "AUC", "F1", "G-mean", "Recall", "Prec."]
+_TITLES = dict(zip(SCORES, ["AP", "AUC", "F1", "G-mean", "Recall", "Prec."], strict=True))
 _LONGEST_LIST = 12
 
 
 def show(comparison: Comparison, console: Console) -> None:
     """Print with every number whole, also where the terminal is too narrow."""
-    for dataset in comparison.datasets:
-        results = [result for result in comparison.results if result.dataset == dataset.name]
-        for part in _parts(comparison, dataset, results):
-            if isinstance(part, Table):
-                part.width = console.measure(part, options=console.options.update_width(999))[1]
-            console.print(Group(part), crop=False, soft_wrap=isinstance(part, Text))
+    unbounded = console.options.update_width(999)
+    for part in _parts(comparison):
+        if isinstance(part, Table):
+            if console.measure(part, options=unbounded).maximum > console.width:
+                part.padding = (0, 0, 0, 0)
+            part.width = console.measure(part, options=unbounded).maximum
+        console.print(Group(part), crop=False, soft_wrap=isinstance(part, Text))
 
 
 def as_text(comparison: Comparison) -> str:
@@ -32,25 +40,80 @@ def as_text(comparison: Comparison) -> str:
     return capture.get().rstrip()
 
 
-def _parts(
-    comparison: Comparison, dataset: DataSummary, results: list[MethodResult]
-) -> Iterator[RenderableType]:
-    yield from _introduction(dataset)
+def _parts(comparison: Comparison) -> Iterator[RenderableType]:
+    """The verdict comes last, which in a terminal is where the eye is."""
+    for dataset in comparison.datasets:
+        yield from _one_dataset(comparison, dataset)
+        yield Text()
+    if comparison.rankings:
+        yield from _mean_ranks(comparison)
+        yield Text()
+    yield from _legend(comparison)
+    if comparison.verdict.headline:
+        yield Text()
+        yield plain(comparison.verdict.headline, "bold")
+        yield from map(plain, comparison.verdict.details)
     yield Text()
-    yield _ranking(results)
-    repeats = f"{comparison.repeats} x " if comparison.repeats > 1 else ""
-    yield Text(
-        f"\nMeans over {repeats}{comparison.folds} stratified folds (seed {comparison.seed}), "
-        "ranked by average precision (AP).\nSD is its standard deviation over the folds. "
-        f"Guessing has an AP of {_chance(dataset):.3f}.",
-        style="dim",
-    )
+
+
+def _one_dataset(comparison: Comparison, dataset: DataSummary) -> Iterator[RenderableType]:
+    results = comparison.results_on(dataset.name)
+    yield from _introduction(dataset)
+    yield Text(f"Guessing has an average precision (AP) of {dataset.chance:.3f}.\n")
+    yield _ranking(comparison, results)
     if len(dataset.class_counts) > 2 and any(result.scores for result in results):
         yield Text("\nEach class against the rest", style="bold")
         yield _by_class(dataset, results)
+    for score in comparison.scores if comparison.train_shares else ():
+        yield Text(f"\n{_TITLES[score]} by share of the training rows", style="bold")
+        yield _learning_curves(comparison, results, score)
     for result in results:
         yield from _troubles(result)
-    yield Text()
+
+
+def _legend(comparison: Comparison) -> Iterator[Text]:
+    repeats = f"{comparison.repeats} x " if comparison.repeats > 1 else ""
+    yield Text(
+        f"Means over {repeats}{comparison.folds} stratified folds (seed {comparison.seed}), ranked "
+        f"by {SCORE_NAMES[comparison.score]}.\nSD is its standard deviation over the folds.",
+        style="dim",
+    )
+    if comparison.tests:
+        yield plain(f"p tests it against the baseline (base), {comparison.baseline}.", "dim")
+
+
+def _mean_ranks(comparison: Comparison) -> Iterator[RenderableType]:
+    rankings = comparison.rankings
+    yield Text(f"Mean rank over {len(comparison.datasets)} data sets; 1 is best", style="bold")
+    table = _table(["Method"], [title for r in rankings for title in (_TITLES[r.score], "p")])
+    for method in rankings[0].mean_ranks:
+        cells = [
+            cell
+            for r in rankings
+            for cell in (
+                f"{r.mean_ranks[method]:.2f}",
+                "base" if method == comparison.baseline else _p_cell(r.p_values.get(method)),
+            )
+        ]
+        table.add_row(plain(method), *cells)
+    table.add_section()
+    table.add_row("Friedman's test", *[c for r in rankings for c in ("", _p_cell(r.p_value))])
+    table.add_row("Critical difference", f"{rankings[0].critical_difference:.2f}")
+    yield table
+
+
+def _p_cell(p_value: float | None) -> str:
+    if p_value is None:
+        return "-"
+    return "<.001" if p_value < 0.001 else f"{p_value:.3f}"
+
+
+def _learning_curves(comparison: Comparison, results: list[MethodResult], score: str) -> Table:
+    table = _table(["Method"], [f"{100 * share:g}%" for share in comparison.train_shares])
+    for result in results:
+        cells = [f"{p.scores[score]:.3f}" if p.scores else "-" for p in result.learning_curve]
+        table.add_row(plain(result.method), *cells)
+    return table
 
 
 def _introduction(dataset: DataSummary) -> Iterator[Text]:
@@ -76,11 +139,6 @@ def _listed(names: list[str]) -> str:
     return ", ".join(names[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")
 
 
-def _chance(dataset: DataSummary) -> float:
-    rare_rows = sum(dataset.class_counts[label] for label in dataset.rare)
-    return rare_rows / len(dataset.rare) / dataset.rows
-
-
 def _table(names: list[str], numbers: list[str]) -> Table:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
     for title in names + numbers:
@@ -88,32 +146,39 @@ def _table(names: list[str], numbers: list[str]) -> Table:
     return table
 
 
-def _cells(scores: Scores, rivals: list[Scores]) -> list[Text]:
+def _cells(scores: Scores, rivals: list[Scores], order: Sequence[str] = SCORES) -> list[Text]:
     """Each score, in bold where no rival's is higher."""
     best = {name: max(rival[name] for rival in rivals) for name in SCORES}
     return [
         Text(f"{scores[name]:.3f}", style="bold" if scores[name] == best[name] else "")
-        for name in SCORES
+        for name in order
     ]
 
 
-def _ranking(results: list[MethodResult]) -> Table:
+def _ranking(comparison: Comparison, results: list[MethodResult]) -> Table:
+    score, tests = comparison.score, comparison.tests_on(results[0].dataset)
+    order = sorted(SCORES, key=lambda name: name != score)
+    first, *others = [_TITLES[name] for name in order]
+    numbers = [first, "SD", *(["p"] if tests else []), *others, "Fit, s"]
     failures = ["Failed"] if any(result.failed_folds for result in results) else []
-    table = _table(["Method"], [_TITLES[0], "SD", *_TITLES[1:], "Fit, s", *failures])
+    table = _table(["Method"], numbers + failures)
     rivals = [result.scores for result in results if result.scores]
     for result in results:
         if result.scores and result.spread:
-            first, *others = _cells(result.scores, rivals)
-            spread = Text(f"{result.spread[SCORES[0]]:.3f}", style="dim")
-            table.add_row(plain(result.method), first, spread, *others, f"{result.fit_seconds:.3f}")
+            cells = _cells(result.scores, rivals, order)
+            cells.insert(1, Text(f"{result.spread[score]:.3f}", style="dim"))
+            if tests:
+                test = tests.get(result.method)
+                cells.insert(2, Text(_p_cell(test.p_value) if test else "base", style="dim"))
+            table.add_row(plain(result.method), *cells, f"{result.fit_seconds:.3f}")
         else:
             failed = Text(f"{result.failed_folds}/{len(result.folds)}", style="red")
-            table.add_row(plain(result.method), *["-"] * (len(SCORES) + 2), failed)
+            table.add_row(plain(result.method), *["-"] * len(numbers), failed)
     return table
 
 
 def _by_class(dataset: DataSummary, results: list[MethodResult]) -> Table:
-    table = _table(["Class", "Method"], _TITLES)
+    table = _table(["Class", "Method"], list(_TITLES.values()))
     complete = [result for result in results if result.scores]
     for label, count in dataset.class_counts.items():
         rivals = [result.classes[label] for result in complete]
@@ -133,3 +198,7 @@ def _troubles(result: MethodResult) -> Iterator[Text]:
         for message, count in messages.items():
             where = f"{result.method} {verb} in {count} of {len(result.folds)} folds"
             yield plain(f"{where}: {' '.join(message.split())}", style)
+    for point in result.learning_curve[:-1]:
+        for message in point.errors:
+            where = f"{result.method} failed on {100 * point.share:g}% of the training rows"
+            yield plain(f"{where}: {' '.join(message.split())}", "red")
