@@ -85,7 +85,7 @@ class Grower:
         self.classes, self.n_classes = classes.astype(np.uint32), n_classes
         self.threads = thread_count(n_jobs)
         self.scratch = scratch or Scratch()
-        self.items = self.scratch.empty("root", matrix.size).reshape(matrix.shape[::-1])
+        self.items: np.ndarray = self.scratch.empty("root", matrix.size).reshape(-1, len(matrix))
         self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
         self._sort()
 
