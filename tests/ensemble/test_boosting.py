@@ -35,7 +35,7 @@ class Scripted:
         self.rows.append(data.matrix[:, 0].tolist())
         return self.train
 
-    def fitter(self, rng):
+    def fitter(self, rng, first):
         return lambda data: self.trainer(data, rng)(data.weights)
 
     def train(self, weights):

@@ -47,3 +47,14 @@ def test_threads_do_not_change_the_result(model, estimator):
 def test_a_class_of_one_row(model):
     X, y = np.arange(40.0).reshape(20, 2), np.arange(20) == 19
     np.testing.assert_allclose(model.fit(X, y).predict_proba(X).sum(axis=1), 1)
+
+
+@pytest.mark.parametrize("cls", [ensemble.SMOTEBoostClassifier, ensemble.PCBoostClassifier])
+def test_sorting_the_real_rows_once_changes_nothing(cls, monkeypatch):
+    X, y = make_classification(300, 5, weights=[0.8], flip_y=0.1, random_state=0)
+    X = X.round(1).astype(np.float32)
+    X[::9, 2] = np.nan
+    model = cls(n_estimators=5, random_state=0, calibrate=False)
+    merged = model.fit(X, y).estimators_
+    monkeypatch.setattr(cls, "_only_adds", False)
+    np.testing.assert_equal(model.fit(X, y).estimators_, merged)

@@ -69,11 +69,13 @@ def boost(
     rng: np.random.Generator,
     round_rows: RoundRows | None = None,
     loss: type[Mistakes | PseudoLoss] = Mistakes,
+    only_adds: bool = False,
 ) -> list[Round]:
     """Add members until one is flawless or no better than chance. Failing all, keep the first.
 
     Errors and weights are always those of `data`, whatever rows a round learns from. Where those
-    rows change, the next round may do better, so a useless member is only passed over.
+    rows change, the next round may do better, so a useless member is only passed over. If they
+    always start with all of `data`, `only_adds` spares sorting those again.
     """
     data = replace(data, weights=row_counts(data))
     rounds: list[Round] = []
@@ -81,7 +83,7 @@ def boost(
         data = learner.condense(data)
         train = learner.trainer(data, rng)
     else:
-        fit = learner.fitter(rng)
+        fit = learner.fitter(rng, data if only_adds else None)
 
         def train(weights: np.ndarray) -> Member:
             return fit(round_rows(replace(data, weights=weights), rounds[-1] if rounds else None))
@@ -110,6 +112,7 @@ class BoostingClassifier(Ensemble):
     """The base of the boosters, which differ in `_rows`. `_soft` ones run AdaBoost.M2."""
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
+    _only_adds: ClassVar[bool] = False  # see `boost`
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         """The rows to boost on, and how each round makes its own from them, if it does."""
@@ -120,7 +123,7 @@ class BoostingClassifier(Ensemble):
         self._learner = learner_for(self.estimator, data, self.n_jobs)
         data, round_rows = self._rows(data, rng)
         loss = PseudoLoss if self._soft else Mistakes
-        rounds = boost(self._learner, data, n_rounds, rng, round_rows, loss)
+        rounds = boost(self._learner, data, n_rounds, rng, round_rows, loss, self._only_adds)
         self.estimators_ = [round_.member for round_ in rounds]
         self.estimator_weights_ = np.array([round_.vote for round_ in rounds])
         self.estimator_errors_ = np.array([round_.error for round_ in rounds])

@@ -11,12 +11,14 @@ from sklearn.utils.validation import has_fit_parameter
 
 from rareclass.classifiers.c45.classifier import (
     C45Classifier,
+    dense,
     grower_for,
     in_dense_blocks,
     row_counts,
     rules_of,
 )
 from rareclass.classifiers.c45.growth import Rules, Scratch
+from rareclass.classifiers.c45.sorting import Head
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.tables import Dataset
@@ -59,12 +61,14 @@ class TreeLearner:
         grower = grower_for(data, self.n_jobs)
         return lambda weights: grower.grow(weights, self.rules)
 
-    def fitter(self, rng: np.random.Generator) -> Fitter:
-        """For one thread, since its calls share their memory."""
-        scratch = Scratch()
-        return lambda data: grower_for(data, self.n_jobs, scratch).grow(
-            row_counts(data), self.rules
-        )
+    def fitter(self, rng: np.random.Generator, first: Dataset | None = None) -> Fitter:
+        """For one thread, since calls share memory. If given, `first` starts every call's rows."""
+        scratch, head = Scratch(), None if first is None else Head.of(dense(first.matrix))
+
+        def fit(data: Dataset) -> Member:
+            return grower_for(data, self.n_jobs, scratch, head).grow(row_counts(data), self.rules)
+
+        return fit
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
         """`score(matrix)`, with the rows in the form that members take."""
@@ -115,7 +119,7 @@ class EstimatorLearner:
 
         return train
 
-    def fitter(self, rng: np.random.Generator) -> Fitter:
+    def fitter(self, rng: np.random.Generator, first: Dataset | None = None) -> Fitter:
         return lambda data: self.trainer(data, rng)(row_counts(data))
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:

@@ -37,6 +37,8 @@ class PCBoostClassifier(Unweighted, BoostingClassifier):
     {decision_attributes}
     """
 
+    _only_adds = True
+
     def __init__(
         self,
         estimator: Any = None,

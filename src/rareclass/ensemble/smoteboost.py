@@ -36,7 +36,7 @@ class SMOTEBoostClassifier(Unweighted, BoostingClassifier):
     {decision_attributes}
     """
 
-    _soft = True
+    _soft = _only_adds = True
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ from scipy import sparse
 
 from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.c45.growth import Grower, Rules, Scratch
+from rareclass.classifiers.c45.sorting import Head
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.points import Matrix
@@ -103,8 +104,14 @@ def row_counts(data: Dataset) -> np.ndarray:
     return weights / min(1.0, weights.mean())
 
 
-def grower_for(data: Dataset, n_jobs: int | None, scratch: Scratch | None = None) -> Grower:
-    matrix = data.matrix
+def grower_for(
+    data: Dataset, n_jobs: int | None, scratch: Scratch | None = None, head: Head | None = None
+) -> Grower:
+    matrix = dense(data.matrix)
+    return Grower(matrix, data.n_levels, data.classes, len(data.labels), n_jobs, scratch, head)
+
+
+def dense(matrix: Matrix) -> np.ndarray:
     if sparse.issparse(matrix):
         n_rows, n_columns = matrix.shape
         if n_rows * n_columns > MOST_SPARSE_CELLS:
@@ -114,8 +121,8 @@ def grower_for(data: Dataset, n_jobs: int | None, scratch: Scratch | None = None
                 "fewer columns, or use scikit-learn's DecisionTreeClassifier, which the "
                 "ensembles take as estimator=."
             )
-        matrix = matrix.toarray()
-    return Grower(matrix, data.n_levels, data.classes, len(data.labels), n_jobs, scratch)
+        return matrix.toarray()
+    return matrix
 
 
 def in_dense_blocks(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rareclass.classifiers.c45 import splits
-from rareclass.classifiers.c45.sorting import sort_columns
+from rareclass.classifiers.c45.sorting import Head, sort_columns
 from rareclass.classifiers.c45.tree import Pieces, Tree, pruned
 from rareclass.runtime.compiled import as_input
 from rareclass.runtime.threads import spans, thread_count, thread_map
@@ -79,6 +79,7 @@ class Grower:
         n_classes: int,
         n_jobs: int | None = None,
         scratch: Scratch | None = None,
+        head: Head | None = None,
     ) -> None:
         self.matrix = as_input(matrix, np.float64)
         self.n_levels, self.nominal = n_levels, n_levels > 0
@@ -87,7 +88,7 @@ class Grower:
         self.scratch = scratch or Scratch()
         self.items: np.ndarray = self.scratch.empty("root", matrix.size).reshape(-1, len(matrix))
         self._rows, self._ones = np.arange(len(matrix)), np.ones(len(matrix))
-        self._sort()
+        self._sort(head or Head.none(len(self.items)))
 
     def grow(self, weights: np.ndarray, rules: Rules) -> Tree:
         """One tree; a weight of 1 stands for one row."""
@@ -135,16 +136,21 @@ class Grower:
         grown_on = Pieces(sizes.cumsum(), rows, fractions)
         return pruned(tree, grown_on, self.matrix, self.classes, weights, rules.confidence)
 
-    def _sort(self) -> None:
-        values = self.items.view(np.float64)
+    def _sort(self, head: Head) -> None:
+        rest, tail = self.matrix[head.items.shape[1] :], self.items
+        if len(rest) < len(self.matrix):
+            tail = self.scratch.empty("tail", rest.size).reshape(len(tail), len(rest))
+        values = tail.view(np.float64)
 
         def transpose(rows: slice) -> None:
-            values[:, rows] = self.matrix[rows].T
+            values[:, rows] = rest[rows].T
 
-        n_columns, n_rows = values.shape
-        threads = self.threads if values.size >= THREADED_FROM else 1
-        thread_map(transpose, spans(n_rows, max(64, CELLS_IN_CACHE // n_columns)), threads)
-        self._over_columns(lambda span: sort_columns(self.items[span]), n_rows)
+        def sort(columns: slice) -> None:
+            sort_columns(tail[columns], head.part(columns), self.items[columns])
+
+        threads = self.threads if rest.size >= THREADED_FROM else 1
+        thread_map(transpose, spans(len(rest), max(64, CELLS_IN_CACHE // len(tail))), threads)
+        self._over_columns(sort, len(self.matrix))
 
     def _score(
         self, depth: _Depth, items: np.ndarray, rules: Rules, arrival: tuple | None = None
