@@ -1,5 +1,6 @@
 """What the benchmarks share: finding data sets, timing, and one line of results."""
 
+import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,6 +16,11 @@ class Data:
     """A folder of `<group>/<name>.csv.gz` or `.parquet` tables, labels in the column `class`."""
 
     folder: Path
+    only: str = ""
+
+    def wanted(self, feature: str) -> bool:
+        """Whether a long benchmark should run this feature."""
+        return bool(re.search(self.only, feature))
 
     def path(self, name: str) -> Path:
         """A name that several groups have means the one in the last of them."""

@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
-from sklearn.neighbors import NearestNeighbors
+from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
+from sklearn.svm import SVC
 
 import rareclass as rc
 from rareclass.geometry import mixed
@@ -138,3 +140,124 @@ def test_one_sided_selection_drops_redundant_rows_and_then_links():
     kept = rc.OneSidedSelection(random_state=0).fit(X, y).sample_indices_
     assert kept[:3].tolist() == [0, 1, 3]
     assert len(kept) == 4
+
+
+def seeds_of(sampler):
+    return set(sampler.plan_.parents[:, 0].tolist())
+
+
+def test_borderline_2_stops_halfway_to_a_stranger_and_takes_no_category_from_it():
+    X, y = blobs(400, 60)
+    frame = pd.DataFrame(X).assign(site=np.where(y, "rare", "common"))
+    sampler = rc.BorderlineSMOTE(kind="borderline-2", random_state=0)
+    X_out, y_out = sampler.fit_resample(frame, y)
+    crossing = y[sampler.plan_.parents[:, 1]] == 0
+    assert sampler.plan_.gaps[crossing].max() < 0.5 < sampler.plan_.gaps[~crossing].max()
+    assert set(X_out["site"][y_out == 1]) == {"rare"}
+
+
+def test_adasyn_seeds_in_proportion_to_strangers():
+    X, y = blobs(900, 40)
+    strangers = (y[nearest(X, 5)] == 0).sum(axis=1) * y
+    seeded = np.bincount(rc.ADASYN(scale=False).fit(X, y).plan_.parents[:, 0], minlength=940)
+    np.testing.assert_allclose(seeded, 860 * strangers / strangers.sum(), atol=1)
+
+
+@pytest.mark.parametrize("svm", [None, SVC()])
+def test_svm_smote_breeds_inward_from_danger_and_outward_from_safety(svm):
+    X, y = blobs(2000, 100, shift=1.5)
+    plan = rc.SVMSMOTE(svm_estimator=svm, scale=False, random_state=0).fit(X, y).plan_
+    strangers, support = (y[nearest(X, 10)] == 0).sum(axis=1), SVC().fit(X, y).support_
+    support = support[(y[support] == 1) & (strangers[support] < 10)]
+    assert set(plan.parents[plan.gaps > 0, 0]) == set(support[strangers[support] >= 5])
+    assert set(plan.parents[plan.gaps < 0, 0]) == set(support[strangers[support] < 5])
+    assert plan.gaps.min() > -0.5
+
+
+@pytest.mark.parametrize("clusterer", [3, KMeans(3, n_init=3)])
+def test_kmeans_smote_favours_the_sparser_of_the_clusters_it_holds(clusterer):
+    # Mean distances are 4/3 and 4, and the third cluster belongs to the common class.
+    X, y = line([0, 1, 2, 500, 503, 506, 1000, 1001, 1002], [1000] * 89)
+    sampler = rc.KMeansSMOTE(kmeans_estimator=clusterer, density_exponent=1, random_state=1)
+    clusters = sampler.fit(X, y).plan_.parents // 3
+    assert (clusters[:, 0] == clusters[:, 1]).all()
+    assert np.bincount(clusters[:, 0]).tolist() == [20, 60]
+
+
+def test_prowsyn_breeds_within_layers_and_most_in_the_nearest():
+    X, y = line([1, 2, 3, 4, 5, 6], [0] * 146)
+    sampler = rc.ProWSyn(n_neighbors=2, n_layers=3, theta=np.log(2)).fit(X, y)
+    assert pairs(sampler) == {(0, 1), (1, 0), (2, 3), (3, 2), (4, 5), (5, 4)}
+    assert np.bincount(sampler.plan_.parents[:, 0] // 2).tolist() == [80, 40, 20]
+
+
+@pytest.mark.parametrize(
+    ("topology", "expected"), [("star", [2, 4, 4, 5, 9, 12]), ("bus", [0.75, 1.5, 2.25, 6, 9, 12])]
+)
+def test_polynom_fit_spaces_rows_evenly(topology, expected):
+    X, y = line([0, 3, 15], range(20, 29))
+    X_out, _ = rc.PolynomFitSMOTE(topology=topology).fit_resample(X, y)
+    assert sorted(X_out[12:, 0]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("columns", [[1], [-1], [False, True], slice(1, 2)])
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_smotenc_takes_the_commonest_category_of_the_neighbours(columns, container):
+    X, y = line(range(6), range(100))
+    X = container(np.c_[X, [7, 7, 7, 7, 0, 9] + [4] * 100])
+    X_out, _ = rc.SMOTENC(columns).fit_resample(X, y)
+    assert set(sparse.csr_array(X_out).toarray()[106:, 1]) == {7}
+
+
+def test_smotenc_suggests_a_column():
+    frame = pd.DataFrame({"load": range(9), "site": range(9)})
+    with pytest.raises(ValueError, match="Did you mean 'site'"):
+        rc.SMOTENC(["sites"]).fit(frame, np.arange(9) < 3)
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_smoten_equals_brute_force(container):
+    rng = np.random.default_rng(0)
+    X, y = rng.integers(2, size=(300, 12)) * np.arange(1, 13), np.arange(300) < 40
+    shares = np.column_stack([[y[column == v].mean() for v in column[:40]] for column in X.T])
+    voters = np.c_[np.arange(40), nearest(shares, 4)]
+    sampler = rc.SMOTEN(k_neighbors=4, random_state=0)
+    X_out = sparse.csr_array(sampler.fit_resample(container(X), y)[0]).toarray()
+    expected = np.median(X[voters], axis=1)[sampler.plan_.parents[:, 0]]
+    np.testing.assert_array_equal(X_out[300:], expected)
+
+
+@pytest.mark.parametrize("voters", [1, 3, KNeighborsClassifier(3, weights="distance")])
+def test_a_condensed_set_gets_every_dropped_row_right_with_three_classes(voters):
+    X, y = blobs(300, 200, 40, shift=2)
+    sampler = rc.CondensedNearestNeighbour(n_neighbors=voters, scale=False, random_state=0)
+    lost = dropped(sampler, X, y)
+    model = KNeighborsClassifier(voters) if isinstance(voters, int) else voters
+    assert len(lost) > 350
+    assert (model.fit(*sampler.fit_resample(X, y)).predict(X[lost]) == y[lost]).all()
+
+
+def test_near_miss_3_makes_up_a_short_list():
+    X, y = line([0, 0.1, 0.2, 0.3], [1, 2, 9, 3, 8, 4])
+    assert dropped(rc.NearMiss(version=3, n_neighbors_ver3=2), X, y) == [6, 8]
+
+
+def test_instance_hardness_keeps_the_easy_rows_by_default():
+    X, y = line(range(0, 20, 2), [*range(1, 20, 2), *range(100, 110)])
+    assert dropped(rc.InstanceHardnessThreshold(cv=2, random_state=0), X, y) == list(range(10, 20))
+
+
+@pytest.mark.parametrize(
+    ("both", "cleaner"), [(rc.SMOTEENN, rc.EditedNearestNeighbours), (rc.SMOTETomek, rc.TomekLinks)]
+)
+def test_a_combined_sampler_is_one_after_the_other(both, cleaner):
+    X, y = blobs(300, 40, 90)
+    smote = rc.BorderlineSMOTE(random_state=3)
+    expected = cleaner(sampling_strategy="all").fit_resample(*smote.fit_resample(X, y))
+    np.testing.assert_array_equal(both(smote=smote).fit_resample(X, y)[0], expected[0])
+
+
+def test_two_ratios_that_conflict_are_an_error():
+    sampler = rc.SMOTETomek(sampling_strategy=0.5, smote=rc.SMOTE(sampling_strategy=0.6))
+    with pytest.raises(ValueError, match="Set only one"):
+        sampler.fit(*blobs(50, 10))

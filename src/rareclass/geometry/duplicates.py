@@ -18,6 +18,12 @@ class Duplicates(NamedTuple):
     next_twin: np.ndarray  # for each row, the next one in its group, or -1
 
 
+def no_duplicates(count: int) -> Duplicates:
+    """Every row in a group of its own."""
+    rows = np.arange(count, dtype=np.int32)
+    return Duplicates(rows, rows, np.ones_like(rows), np.full_like(rows, -1))
+
+
 def find_duplicates(matrix: Matrix) -> Duplicates:
     """Group the rows of a float matrix, dense or CSR, that are the same bit for bit."""
     count = matrix.shape[0]
@@ -27,7 +33,7 @@ def find_duplicates(matrix: Matrix) -> Duplicates:
     else:
         words = as_input(matrix).view(np.uint32)
         starts = words.shape[1] * np.arange(count + 1)
-    firsts, groups, sizes, next_twin, lasts = (np.empty(count, np.intp) for _ in range(5))
+    firsts, groups, sizes, next_twin, lasts = (np.empty(count, np.int32) for _ in range(5))
     slots = np.full(2 << count.bit_length(), -1, np.int32)
     found = _group(as_input(words.ravel()), starts, slots, firsts, lasts, groups, sizes, next_twin)
     return Duplicates(firsts[:found], groups, sizes[:found], next_twin)

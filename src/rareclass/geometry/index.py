@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.duplicates import find_duplicates, no_duplicates
 from rareclass.geometry.kernels import (
     GROUP,
     LEAF,
@@ -21,6 +21,7 @@ from rareclass.runtime.compiled import as_input
 from rareclass.runtime.threads import spans, thread_map
 
 SKIP = -1.0  # as a query's `within`, leaves it out
+FEW_ROWS = 1000
 PARTY = 16  # query leaves that walk together through a tree too large for the processor's cache
 CACHE_BYTES = 1 << 21
 WORK_PER_THREAD = 1 << 27  # pairs of rows times columns, below which a thread costs more
@@ -34,20 +35,29 @@ class Neighbors(NamedTuple):
 
 
 class Index:
-    """Points with duplicates collapsed. Two can search each other if one is `like` the other."""
+    """Points with duplicates collapsed. Two can search each other if one is `like` the other.
+
+    `meets` is the number of rows on the other side, if known. Many rows that meet only a few
+    are left as they come, since arranging them would take longer than measuring every pair.
+    """
 
     def __init__(
-        self, points: Points, n_jobs: int | None = None, like: "Index | None" = None
+        self,
+        points: Points,
+        n_jobs: int | None = None,
+        like: "Index | None" = None,
+        meets: int | None = None,
     ) -> None:
         self.n_jobs = n_jobs
         if not points.is_sparse:
             points = points.with_values(as_input(points.values))
         self.points = points
-        self.duplicates = find_duplicates(points.values)
-        firsts = self.duplicates.firsts
+        arrange = meets is None or meets > min(FEW_ROWS, len(points))
+        self.duplicates = find_duplicates(points.values) if arrange else no_duplicates(len(points))
         if not points.is_sparse:
-            self.sketcher: Sketcher = like.sketcher if like else Sketcher(points, firsts)
-            self.leaves = build_leaves(points.values, firsts, self.sketcher(points, firsts, n_jobs))
+            firsts = self.duplicates.firsts
+            self.sketcher: Sketcher = like.sketcher if like else Sketcher(points, firsts, arrange)
+            self.leaves = build_leaves(points, firsts, self.sketcher, arrange, n_jobs)
 
     def search(
         self,
@@ -66,7 +76,7 @@ class Index:
             distances=np.empty((count, k)),
             indices=np.full((count, k), len(self.points)),
             ties=np.zeros(count, np.intp),
-            enough=np.full(count, enough, np.float64),
+            enough=as_input(np.broadcast_to(enough, count), np.float64),
             next_twin=self.duplicates.next_twin,
             sizes=self.duplicates.sizes,
         )

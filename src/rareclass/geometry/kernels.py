@@ -28,7 +28,7 @@ class Leaves(NamedTuple):
     blocks: np.ndarray  # (leaf, column, lane) sketches, padded with NaN
     slack: np.ndarray  # of each distinct row, how far rounding can move its sketched distances
     nodes: np.ndarray  # (first leaf, end leaf, left child or 0, axis); the right child is next
-    boxes: np.ndarray  # (node, column, low or high)
+    boxes: np.ndarray  # (node, low or high, column)
 
 
 class Ranking(NamedTuple):
@@ -108,9 +108,9 @@ def _lanes_near_box(
         width, total = lanes.width(queries), lanes.new_sum()
         with cgutils.for_range(builder, width) as column:
             nearest = values = lanes.load(queries, lanes.at(leaf, width, column.index))
-            box = lanes.at(node, width, column.index)
             for side, inside in enumerate("><"):
-                edge = lanes.spread(lanes.item(boxes, lanes.at(box, _INT64(2), _INT64(side))))
+                corner = lanes.at(node, _INT64(2), _INT64(side))
+                edge = lanes.spread(lanes.item(boxes, lanes.at(corner, width, column.index)))
                 nearest = builder.select(builder.fcmp_ordered(inside, nearest, edge), nearest, edge)
             lanes.add_square(total, values, nearest)
         return lanes.at_most(total, lanes.load(limits, member))
@@ -284,7 +284,7 @@ def search_leaves(
                 # Go first to the side of one of the queries still concerned.
                 lane, axis = active[0], tree.nodes[node, 3]
                 value = queries.blocks[leaf + lane // LEAF, axis, lane % LEAF]
-                is_left = value <= tree.boxes[left, axis, 1]
+                is_left = value <= tree.boxes[left, 1, axis]
                 stack[top, 0], stack[top + 1, 0] = left + is_left, left + 1 - is_left
                 stack[top, 1] = stack[top + 1, 1] = concerned
                 top += 2

@@ -1,5 +1,7 @@
 """The narrow question of cleaning rules: which rows have another class among their k nearest?"""
 
+from functools import cache
+
 import numpy as np
 
 from rareclass.geometry.index import SKIP, Index
@@ -17,25 +19,28 @@ def mixed_neighborhoods(
     the first k that a search meets nearly always do.
     """
     k, groups = min(k, len(classes) - 1), index.duplicates.groups
-    n_distinct = len(index.duplicates.firsts)
-    enough, glance = np.full(n_distinct, np.inf), None
+    enough = np.full(len(index.duplicates.firsts), np.inf)
+    glance = cache(lambda: index.search(index, k + 1, enough=np.inf).distances[:, -1].copy())
     for code in codes:
         is_member = classes == code
         asking = groups[is_member]
-        if n_distinct <= FEW_ROWS or not len(classes) / 4 < len(asking) < len(classes):
+        if len(enough) <= FEW_ROWS or not len(classes) / 4 < len(asking) < len(classes):
             enough[asking] = 0
             continue
-        if glance is None:
-            glance = index.search(index, k + 1, enough=np.inf).distances[:, -1]
-        within = np.full(n_distinct, SKIP)
-        within[asking] = glance[asking]
-        strangers = Index(index.points[np.flatnonzero(~is_member)], index.n_jobs, like=index)
-        found = strangers.search(index, 1, within=within)
-        near = found.indices[:, 0] < len(strangers.points)
-        enough[near] = np.minimum(enough[near], found.distances[near, 0])
-    in_doubt = enough < np.inf
-    found = index.search(index, k + 1, np.where(in_doubt, np.inf, SKIP), enough)
-    rows = np.flatnonzero(in_doubt[groups] & np.isin(classes, codes))
-    nearest = own_lists(found, groups[rows], rows).indices
+        within = np.full(len(enough), SKIP)
+        within[asking] = glance()[asking]
+        np.minimum(enough, _distances_to(np.flatnonzero(~is_member), index, within), out=enough)
+    rows = np.flatnonzero((enough < np.inf)[groups] & np.isin(classes, codes))
+    if len(rows) == 0:
+        return rows, np.empty((0, k), np.intp)
+    queries = Index(index.points[rows], index.n_jobs, like=index)
+    found = index.search(queries, k + 1, enough=enough[groups[rows[queries.duplicates.firsts]]])
+    nearest = own_lists(found, queries.duplicates.groups, rows).indices
     is_mixed = (classes[nearest] != classes[rows, None]).any(axis=1)
     return rows[is_mixed], nearest[is_mixed]
+
+
+def _distances_to(rows: np.ndarray, index: Index, within: np.ndarray) -> np.ndarray:
+    """From each distinct row to the nearest of these; infinite if that is beyond `within`."""
+    found = Index(index.points[rows], index.n_jobs, like=index).search(index, 1, within)
+    return np.where(found.indices[:, 0] < len(rows), found.distances[:, 0], np.inf)

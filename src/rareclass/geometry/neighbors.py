@@ -5,10 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rareclass.geometry.index import Index, Neighbors
-from rareclass.geometry.points import LARGEST_VALUE, Points
+from rareclass.geometry.index import FEW_ROWS, Index, Neighbors
+from rareclass.geometry.points import LARGEST_VALUE, Points, squared_distances
+from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import check_count
 from rareclass.runtime.compiled import kernel
+from rareclass.runtime.threads import spans, thread_map
+
+QUERIES_AT_ONCE = 8192
 
 
 def nearest_neighbors(
@@ -49,6 +53,8 @@ def nearest_neighbors(
             f"X has {len(points.weights)} columns but queries has {len(asking.weights)}. "
             "They must have the same columns."
         )
+    if len(asking) == 0:
+        return np.empty((0, k)), np.empty((0, k), np.intp)
     return neighbors_of(asking, points, k, n_jobs)[:2]
 
 
@@ -64,7 +70,8 @@ def neighbors_among(
 
     A row may stop with any k others that are all nearer than `enough`.
     """
-    index = points if isinstance(points, Index) else Index(points, n_jobs)
+    meets = None if rows is None else len(rows)
+    index = points if isinstance(points, Index) else Index(points, n_jobs, meets=meets)
     k = min(k, len(index.points) - 1)
     if rows is None:
         rows, queries = np.arange(len(index.points)), index
@@ -83,10 +90,33 @@ def own_lists(found: Neighbors, groups: np.ndarray, rows: np.ndarray) -> Neighbo
 
 def neighbors_of(queries: Points, points: Points, k: int, n_jobs: int | None = None) -> Neighbors:
     """The k rows of `points` nearest to each query; all of them if there are fewer."""
-    index = Index(points, n_jobs)
-    asking = Index(queries, n_jobs, like=index)
-    found = index.search(asking, min(k, len(points)))
-    return Neighbors(*(part.take(asking.duplicates.groups, axis=0) for part in found))
+    index = Index(points, n_jobs, meets=len(queries))
+
+    def ask(part: slice) -> Neighbors:
+        asking = Index(queries[part], n_jobs, like=index, meets=len(points))
+        found = index.search(asking, min(k, len(points)))
+        return Neighbors(*(array.take(asking.duplicates.groups, axis=0) for array in found))
+
+    # Queries gain nothing from each other against a few rows, so they need not all be in memory.
+    step = QUERIES_AT_ONCE if len(points) <= FEW_ROWS and not points.is_sparse else len(queries)
+    parts = thread_map(ask, spans(len(queries), step), n_jobs)
+    return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def farthest_distances(
+    queries: Points, points: Points, k: int, n_jobs: int | None = None
+) -> np.ndarray:
+    """The distances from each query to its k farthest rows, in no order and to within rounding."""
+    k = min(k, len(points))
+
+    def measure(part: slice) -> np.ndarray:
+        squares = squared_distances(queries[part], points)
+        squares.partition(-k, axis=1)
+        return np.sqrt(squares[:, -k:])
+
+    with serial_blas():
+        parts = spans(len(queries), max(64, (1 << 18) // len(points)))
+        return np.vstack(thread_map(measure, parts, n_jobs))
 
 
 def _as_points(X: Any, name: str, as_sparse: bool) -> Points:

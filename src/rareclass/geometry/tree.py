@@ -1,22 +1,52 @@
 """Cut sketched rows into the leaves of a KD-tree."""
 
+from contextlib import nullcontext
+
 import numpy as np
 
 from rareclass.geometry.kernels import LEAF, Leaves
-from rareclass.geometry.sketch import Sketch
-from rareclass.runtime.compiled import as_input, kernel
+from rareclass.geometry.points import Points
+from rareclass.geometry.sketch import Sketcher
+from rareclass.runtime.blas import serial_blas
+from rareclass.runtime.compiled import kernel
+from rareclass.runtime.threads import spans, thread_map
+
+CELLS_PER_TASK = 1 << 17
 
 
-def build_leaves(values: np.ndarray, firsts: np.ndarray, sketch: Sketch) -> Leaves:
-    count, width = sketch.coordinates.shape
+def build_leaves(
+    points: Points, firsts: np.ndarray, sketcher: Sketcher, arrange: bool, n_jobs: int | None
+) -> Leaves:
+    """Without `arrange`, leaves are runs of consecutive rows.
+
+    Rows are sketched once to be sorted and again to be stored, which spares a copy of them all.
+    """
+    count, width = len(firsts), sketcher.width
     n_leaves = -(-count // LEAF)
+    parts = spans(count, LEAF * max(1, CELLS_PER_TASK // (width * LEAF)))
     order, nodes = np.arange(count), np.zeros((2 * n_leaves - 1, 4), np.intp)
-    _split(sketch.coordinates, order, nodes, np.empty(count, np.float32), np.empty((2, width)))
-    blocks = _aligned((n_leaves, width, LEAF))
-    blocks[-1] = np.nan
-    boxes = np.empty((len(nodes), width, 2), np.float32)
-    _pack(sketch.coordinates, order, nodes, blocks, boxes)
-    return Leaves(as_input(values), firsts, order, blocks, sketch.slack, nodes, boxes)
+    unsorted = np.empty((count if arrange and n_leaves > 1 else 0, width), np.float32)
+
+    def sketch(part: slice) -> None:
+        unsorted[part] = sketcher(points[firsts[part]]).coordinates
+
+    def store(part: slice) -> None:
+        coordinates, slack[order[part]] = sketcher(points[firsts[order[part]]])
+        leaves = slice(part.start // LEAF, None)
+        _pack(coordinates, leaf_nodes[leaves], blocks[leaves], boxes)
+
+    with nullcontext() if sketcher.axes is None else serial_blas():
+        thread_map(sketch, parts if len(unsorted) else [], n_jobs)
+        _split(unsorted, order, nodes, np.empty(len(unsorted), np.float32), np.empty((2, width)))
+        unsorted = unsorted[:0].copy()
+        leaf_nodes = np.flatnonzero(nodes[:, 2] == 0)
+        leaf_nodes = leaf_nodes[nodes[leaf_nodes, 0].argsort()]
+        blocks, slack = _aligned((n_leaves, width, LEAF)), np.empty(count)
+        blocks[-1] = np.nan
+        boxes = np.empty((len(nodes), 2, width), np.float32)
+        thread_map(store, parts, n_jobs)
+    _enclose_children(nodes, boxes)
+    return Leaves(points.values, firsts, order, blocks, slack, nodes, boxes)
 
 
 def _aligned(shape: tuple[int, int, int]) -> np.ndarray:
@@ -42,6 +72,8 @@ def _split(
         nodes[made, 0], nodes[made, 1] = first, middle
         nodes[made + 1, 0], nodes[made + 1, 1] = middle, end
         made += 2
+        if len(keys) == 0:
+            continue
 
         low, high = first * LEAF, min(end * LEAF, len(order)) - 1
         for column in range(sketch.shape[1]):
@@ -86,21 +118,23 @@ def _split(
 
 
 @kernel(_nrt=False)
-def _pack(
-    sketch: np.ndarray, order: np.ndarray, nodes: np.ndarray, blocks: np.ndarray, boxes: np.ndarray
-) -> None:
-    """Store each leaf column by column, and each node's box."""
-    for node in range(len(nodes) - 1, -1, -1):
-        leaf, left = nodes[node, 0], nodes[node, 2]
+def _pack(sketch: np.ndarray, nodes: np.ndarray, blocks: np.ndarray, boxes: np.ndarray) -> None:
+    """Store each leaf column by column, and its box at its node."""
+    for row in range(len(sketch)):
+        leaf, lane = row // LEAF, row % LEAF
+        node = np.uintp(nodes[leaf])
         for column in range(sketch.shape[1]):
-            low, high = np.float32(np.inf), np.float32(-np.inf)
-            if left:
-                low = min(boxes[left, column, 0], boxes[left + 1, column, 0])
-                high = max(boxes[left, column, 1], boxes[left + 1, column, 1])
-            boxes[node, column, 0], boxes[node, column, 1] = low, high
-        for lane in range(0 if left else min(LEAF, len(order) - leaf * LEAF)):
-            row = np.uintp(order[leaf * LEAF + lane])
-            for column in range(sketch.shape[1]):
-                value = blocks[leaf, column, lane] = sketch[row, column]
-                boxes[node, column, 0] = min(boxes[node, column, 0], value)
-                boxes[node, column, 1] = max(boxes[node, column, 1], value)
+            blocks[leaf, column, lane] = sketch[row, column]
+        for column in range(sketch.shape[1]):
+            value = sketch[row, column]
+            boxes[node, 0, column] = min(boxes[node, 0, column], value) if lane else value
+            boxes[node, 1, column] = max(boxes[node, 1, column], value) if lane else value
+
+
+@kernel(_nrt=False)
+def _enclose_children(nodes: np.ndarray, boxes: np.ndarray) -> None:
+    for node in range(len(nodes) - 1, -1, -1):
+        left = nodes[node, 2]
+        for column in range(boxes.shape[2] if left else 0):
+            boxes[node, 0, column] = min(boxes[left, 0, column], boxes[left + 1, 0, column])
+            boxes[node, 1, column] = max(boxes[left, 1, column], boxes[left + 1, 1, column])

@@ -35,14 +35,9 @@ class SafeLevelSMOTE(SMOTE):
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
         check_choice(self.noise, "noise", ("skip", "damp"))
-        growing = [code for code, target in targets.items() if target > data.counts[code]]
-        rows = np.flatnonzero(np.isin(data.classes, growing))
+        rows = np.flatnonzero(np.isin(data.classes, list(self._lacking(data, targets))))
         self.safe_levels_ = np.full(len(data), -1)
-        if len(rows):
-            nearest = self._finder("k_neighbors").among(self._points(data), rows)
-            self.safe_levels_[rows] = (data.classes[nearest] == data.classes[rows, None]).sum(
-                axis=1
-            )
+        self.safe_levels_[rows] = (~self._strangers(data, rows, "k_neighbors")).sum(axis=1)
         return super()._plans(data, targets, rng)
 
     def _grow(

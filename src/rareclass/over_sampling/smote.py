@@ -26,8 +26,3 @@ class SMOTE(OverSampler):
     ) -> Iterator[Plan]:
         members, partners = self._partners(data, code)
         return breed(data, members, partners, n_new, rng)
-
-    def _partners(self, data: Dataset, code: int) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of a class, and for each its nearest others in the class."""
-        members = data.members(code)
-        return members, members[self._finder("k_neighbors").among(self._points(data, members))]

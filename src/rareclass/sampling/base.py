@@ -128,9 +128,9 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
     def _finder(self, parameter: str, own: int = 1) -> Finder:
         return Finder.of(getattr(self, parameter), parameter, self.n_jobs, own=own)
 
-    def _inner(self, parameter: str, kind: type) -> Any:
+    def _inner(self, parameter: str, kind: type, default: Any = None) -> Any:
         """A copy of the sampler given as a parameter, raw or serial if this one is."""
-        inner = getattr(self, parameter)
+        inner = getattr(self, parameter) or default
         if not isinstance(inner, kind):
             raise ValueError(
                 f"{parameter} must be one of rareclass's {kind.__name__} classes, not {inner!r}. "

@@ -3,9 +3,10 @@
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone
 
-from rareclass.geometry.points import Points
+from rareclass.geometry.points import Matrix, Points
 
 
 def seeded(estimator: Any, rng: np.random.Generator) -> Any:
@@ -16,7 +17,16 @@ def seeded(estimator: Any, rng: np.random.Generator) -> Any:
     return copy.set_params(**{key: int(rng.integers(2**31 - 1)) for key in unset})
 
 
+def model_input(points: Points) -> Matrix:
+    """Coordinates that any scikit-learn estimator takes; some need 32-bit sparse indices."""
+    coordinates = points.coordinates()
+    if not points.is_sparse:
+        return coordinates
+    indices = sparse.safely_cast_index_arrays(coordinates, np.int32)
+    return sparse.csr_array((coordinates.data, *indices), coordinates.shape)
+
+
 def fit_clusterer(estimator: Any, points: Points, rng: np.random.Generator, **settings: Any) -> Any:
     if "n_clusters" not in getattr(estimator, "get_params", dict)():
         raise ValueError(f"Give a clusterer with n_clusters, such as KMeans, not {estimator!r}.")
-    return seeded(estimator, rng).set_params(**settings).fit(points.coordinates())
+    return seeded(estimator, rng).set_params(**settings).fit(model_input(points))

@@ -31,10 +31,25 @@ class OverSampler(Sampler):
         return target - present
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
-        lacking = {code: target - int(data.counts[code]) for code, target in targets.items()}
-        return side_by_side(
-            data, [self._grow(data, code, n, rng) for code, n in lacking.items() if n > 0]
-        )
+        lacking = self._lacking(data, targets)
+        return side_by_side(data, [self._grow(data, code, n, rng) for code, n in lacking.items()])
+
+    def _lacking(self, data: Dataset, targets: Targets) -> dict[int, int]:
+        """The number of rows to add to each class that needs any."""
+        counts = data.counts.tolist()
+        return {code: size - counts[code] for code, size in targets.items() if size > counts[code]}
+
+    def _partners(
+        self, data: Dataset, code: int, parameter: str = "k_neighbors"
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of a class, and for each its nearest others in the class."""
+        members = data.members(code)
+        return members, members[self._finder(parameter).among(self._points(data, members))]
+
+    def _strangers(self, data: Dataset, rows: np.ndarray, parameter: str) -> np.ndarray:
+        """For each of the rows' neighbours, whether it is of another class."""
+        nearest = self._finder(parameter).among(self._points(data), rows)
+        return data.classes[nearest] != data.classes[rows, None]
 
     @abstractmethod
     def _grow(

@@ -8,7 +8,7 @@ from sklearn.base import clone
 
 from rareclass.geometry.index import Index
 from rareclass.geometry.mixed import mixed_neighborhoods
-from rareclass.geometry.neighbors import neighbors_among, neighbors_of
+from rareclass.geometry.neighbors import farthest_distances, neighbors_among, neighbors_of
 from rareclass.geometry.points import Points
 from rareclass.runtime.checks import check_count
 
@@ -53,6 +53,12 @@ class Finder:
             return neighbors_of(queries, points, self.k, self.n_jobs)[:2]
         return self._ask_estimator(queries, points, self.k)
 
+    def farthest(self, queries: Points, points: Points) -> np.ndarray:
+        """The distances from each query to the k rows that are farthest from it."""
+        if self.estimator is None:
+            return farthest_distances(queries, points, self.k, self.n_jobs)
+        return self._ask_estimator(queries, points, len(points))[0][:, -self.k :]
+
     def mixed(
         self, points: Points | Index, classes: np.ndarray, codes: list[int]
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -83,8 +89,12 @@ def commonest(votes: np.ndarray) -> np.ndarray:
     if votes.shape[1] == 1:
         return votes[:, 0]
     votes = np.sort(votes, axis=1)
-    support = sum(votes == votes[:, [column]] for column in range(votes.shape[1]))
-    return votes[np.arange(len(votes)), np.argmax(support, axis=1)]
+    return votes[np.arange(len(votes)), support(votes).argmax(axis=1)]
+
+
+def support(votes: np.ndarray) -> np.ndarray:
+    """For each vote, how many in its row are the same."""
+    return sum((votes == votes[:, [voter]] for voter in range(votes.shape[1])), np.zeros((), int))
 
 
 def _is_euclidean(estimator: Any) -> bool:

@@ -1,0 +1,54 @@
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from rareclass.geometry.clusters import kmeans
+from rareclass.geometry.index import Index
+from rareclass.runtime.checks import check_choice
+from rareclass.sampling import OverSampler, Plan
+from rareclass.sampling.draws import another, apportion
+from rareclass.tables import Dataset
+
+
+class PolynomFitSMOTE(OverSampler):
+    """Add evenly spaced rows along lines through a class (Gazzah and Ben Amara, 2008).
+
+    Parameters
+    ----------
+    topology : {"star", "bus", "mesh"}, default="star"
+        Lines run from each row to the class's mean, to the next row in input order, or to a
+        random other row. In sparse input, the star's hub is the row nearest to the mean.
+    sampling_strategy, random_state, scale, n_jobs
+        See `rareclass.sampling.Sampler`, also for the fitted attributes.
+    """
+
+    topology: str = "star"
+
+    def _grow(
+        self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
+    ) -> Iterator[Plan]:
+        topology = check_choice(self.topology, "topology", ("star", "bus", "mesh"))
+        members = data.members(code)
+        points = self._points(data, members)
+        n_lines = max(1, len(members) - (topology == "bus"))
+        while True:
+            counts = apportion(np.ones(n_lines), n_new, rng)
+            starts = np.repeat(np.arange(n_lines), counts)
+            steps = np.arange(1, n_new + 1) - (np.cumsum(counts) - counts)[starts]
+            gaps = steps / (counts[starts] + 1)
+            if topology == "bus":
+                ends = (starts + 1) % len(members)
+            elif topology == "mesh":
+                ends = another(starts, len(members), rng)
+            elif points.is_sparse:
+                distances = kmeans(Index(points, self.n_jobs), 1, rng, max_iter=1).distances
+                ends = np.full(n_new, distances.argmin())
+            else:
+                values = np.ascontiguousarray(points.values, float)
+                offsets = (values.mean(axis=0) - values)[starts]
+                offsets *= gaps[:, None]
+                plan = Plan.repeating(data, members[starts])
+                yield replace(plan, dithers=rng.random(n_new), offsets=offsets)
+                continue
+            yield Plan.breeding(data, members[starts], members[ends], gaps, rng)
