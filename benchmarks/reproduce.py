@@ -127,6 +127,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of data sets")
     parser.add_argument("paper", choices=DATASETS)
     parser.add_argument("--repeats", type=int, help="fewer than the paper's, for a shorter run")
+    parser.add_argument("--curve-repeats", type=int, default=5, help="default: %(default)s")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="these data sets instead")
     parser.add_argument("--jobs", type=int, help="cores to use; default: all")
     parser.add_argument(
@@ -144,13 +145,13 @@ def main() -> None:
     run = partial(
         compare,
         protocol=paper,
-        repeats=arguments.repeats,
         n_jobs=arguments.jobs,
         checkpoint=arguments.checkpoint,
     )
     for tables, chosen, shares in runs:
         with progress_bar() as progress:
-            comparison = run(chosen, train_shares=shares, progress=progress)
+            repeats = arguments.curve_repeats if shares else arguments.repeats
+            comparison = run(chosen, repeats=repeats, train_shares=shares, progress=progress)
         print(*tables(comparison), sep="\n\n", end="\n\n", flush=True)
 
 

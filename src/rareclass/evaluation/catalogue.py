@@ -80,6 +80,14 @@ SAMPLER_FAMILIES = {
         "safe-level-smote": Entry(over_sampling.SafeLevelSMOTE, "Nearer to the safer neighbour"),
         "ros": Entry(over_sampling.RandomOverSampler, "Copies, at random"),
         "interpolation": Entry(over_sampling.RandomInterpolation, "Between two random rare rows"),
+        "borderline-smote": Entry(over_sampling.BorderlineSMOTE, "From rare rows in danger"),
+        "adasyn": Entry(over_sampling.ADASYN, "Most from those with common neighbours"),
+        "svm-smote": Entry(over_sampling.SVMSMOTE, "From support vectors"),
+        "kmeans-smote": Entry(over_sampling.KMeansSMOTE, "In clusters where they are strong"),
+        "smotenc": Entry(over_sampling.SMOTENC, "With the neighbours' commonest categories"),
+        "smoten": Entry(over_sampling.SMOTEN, "The same, with every column a category"),
+        "prowsyn": Entry(over_sampling.ProWSyn, "Most in the layer nearest to common rows"),
+        "polynom-fit": Entry(over_sampling.PolynomFitSMOTE, "On lines to their mean"),
     },
     "Samplers that drop common rows": {
         "rus": Entry(under_sampling.RandomUnderSampler, "At random"),
@@ -94,6 +102,13 @@ SAMPLER_FAMILIES = {
         "cluster-centroids": Entry(under_sampling.ClusterCentroids, "Keeping k-means centres"),
         "tomek": Entry(under_sampling.TomekLinks, "Those in a mutual pair with a rare row"),
         "enn": Entry(under_sampling.EditedNearestNeighbours, "Those with rare neighbours"),
+        "renn": Entry(
+            under_sampling.RepeatedEditedNearestNeighbours, "The same, until none is left"
+        ),
+        "allknn": Entry(under_sampling.AllKNN, "The same, with more neighbours each round"),
+        "cnn": Entry(under_sampling.CondensedNearestNeighbour, "All that 1-NN can do without"),
+        "near-miss": Entry(under_sampling.NearMiss, "Keeping those nearest to rare rows"),
+        "iht": Entry(under_sampling.InstanceHardnessThreshold, "Those that a forest finds hard"),
         "oss": Entry(under_sampling.OneSidedSelection, "The redundant, then Tomek links"),
         "ncr": Entry(
             under_sampling.NeighbourhoodCleaningRule, "The outvoted, and those outvoting a rare row"
@@ -104,6 +119,8 @@ SAMPLER_FAMILIES = {
         "rusmote": Entry(combine.RUSMOTE, "SMOTE and random under-sampling"),
         "bms": Entry(combine.BMS, "SMOTE at the boundary, and thin inner common rows"),
         "smote-clustering": Entry(combine.SMOTEClustering, "SMOTE and k-means representatives"),
+        "smote-enn": Entry(combine.SMOTEENN, "SMOTE, then drop rows with other neighbours"),
+        "smote-tomek": Entry(combine.SMOTETomek, "SMOTE, then drop Tomek links"),
     },
 }
 CLASSIFIERS = {name: e for family in CLASSIFIER_FAMILIES.values() for name, e in family.items()}
