@@ -43,7 +43,8 @@ def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
 
 
-@pytest.mark.parametrize("kind", SAMPLERS)
+# SMOTEN reads numbers as categories, which are drawn on principal axes.
+@pytest.mark.parametrize("kind", [kind for kind in SAMPLERS if kind is not over_sampling.SMOTEN])
 def test_kept_and_made_rows_are_the_samplers_output(kind):
     X, y = blobs(80, 20, 12)
     sampler = kind(random_state=0) if "random_state" in kind().get_params() else kind()

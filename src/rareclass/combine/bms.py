@@ -10,6 +10,7 @@ from rareclass.geometry.points import Points
 from rareclass.over_sampling import SMOTE
 from rareclass.runtime.checks import check_count
 from rareclass.sampling import OverSampler, Plan, UnderSampler
+from rareclass.sampling.draws import breed
 from rareclass.tables import Dataset
 from rareclass.under_sampling import DistanceUnderSampler
 
@@ -37,10 +38,13 @@ class BMS(TwoSidedSampler):
 
 
 class _BoundaryGrower(SMOTE):
-    def _partners(self, data: Dataset, code: int) -> tuple[np.ndarray, np.ndarray]:
-        members, partners = super()._partners(data, code)
+    def _grow(
+        self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
+    ) -> Iterator[Plan]:
+        members, partners = self._partners(data, code)
         seeds = _is_boundary(self._points(data, members), self.k_neighbors, self.n_jobs)
-        return (members[seeds], partners[seeds]) if seeds.any() else (members, partners)
+        seeds |= not seeds.any()
+        return breed(data, members[seeds], partners[seeds], n_new, rng)
 
 
 class _InnerThinner(DistanceUnderSampler):

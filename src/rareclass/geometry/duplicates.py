@@ -28,8 +28,9 @@ def find_duplicates(matrix: Matrix) -> Duplicates:
     """Group the rows of a float matrix, dense or CSR, that are the same bit for bit."""
     count = matrix.shape[0]
     if sparse.issparse(matrix):
-        words = np.column_stack([matrix.indices, matrix.data]).astype(np.float64, order="C")
-        words, starts = words.view(np.uint32), 4 * matrix.indptr.astype(np.intp)
+        values = as_input(matrix.data).view(np.uint32).reshape(-1, matrix.dtype.itemsize // 4)
+        words = np.column_stack([matrix.indices.astype(np.uint32), values])
+        starts = words.shape[1] * matrix.indptr.astype(np.intp)
     else:
         words = as_input(matrix).view(np.uint32)
         starts = words.shape[1] * np.arange(count + 1)

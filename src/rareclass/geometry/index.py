@@ -104,21 +104,24 @@ class Index:
 
     def _search_sparse(self, queries: "Index", ranking: Ranking) -> None:
         distinct = self._distinct
-        norms = (distinct * distinct).sum(axis=1)
+        norms = distinct.power(2).sum(axis=1)
         ours = (_arrays(distinct), _arrays(distinct.T.tocsr()), norms, self.duplicates.firsts)
         theirs = _arrays(queries._distinct)
 
         def search(part: slice) -> None:
-            search_sparse(*ours, theirs, part.start, part.stop, ranking, np.zeros(len(norms)))
+            scratch = np.zeros(len(norms)), np.empty(ranking.indices.shape[1])
+            search_sparse(*ours, theirs, part.start, part.stop, ranking, *scratch)
 
         work = 32 * (len(norms) + distinct.nnz // 8)
         thread_map(search, _tasks(len(ranking.ties), work), self.n_jobs)
 
     @cached_property
     def _distinct(self) -> Matrix:
-        distinct = self.points.values[self.duplicates.firsts].astype(np.float64, copy=False)
-        distinct.sort_indices()
-        return distinct
+        distinct, firsts = self.points.values, self.duplicates.firsts
+        if len(firsts) < len(self.points):
+            distinct = distinct[firsts]
+        distinct = distinct.astype(np.float64, copy=False)
+        return distinct if distinct.has_sorted_indices else distinct.sorted_indices()
 
 
 def _tasks(count: int, work_each: int) -> list[slice]:

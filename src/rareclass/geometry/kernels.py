@@ -338,10 +338,11 @@ def search_sparse(
     end_query: int,
     ranking: Ranking,
     products: np.ndarray,
+    bounds: np.ndarray,
 ) -> None:
     """Screen distinct rows by dot products from an inverted index, then measure them exactly."""
     last = ranking.distances.shape[1] - 1
-    trust = 1 - (len(transposed.starts) + 8) * 2.0**-51  # allows for cancellation
+    doubt = (len(transposed.starts) + 8) * 2.0**-51  # allows for cancellation
     for query in range(first_query, end_query):
         if ranking.distances[query, last] < 0:
             continue
@@ -352,22 +353,32 @@ def search_sparse(
             for other in range(transposed.starts[column], transposed.starts[column + 1]):
                 at = np.uintp(other)
                 products[np.uintp(transposed.columns[at])] += value * transposed.values[at]
-        limit = ranking.distances[query, last] ** 2
+        # The k-th lowest upper bound spares measuring rows that later ones would displace.
+        for rank in range(len(bounds)):
+            bounds[rank] = ranking.distances[query, last] ** 2
         for row in range(len(norms)):
-            estimate = (norm + norms[row]) * trust - 2 * products[row]
+            bound, rank = (norm + norms[row]) * (1 + doubt) - 2 * products[row], last
+            if bound < bounds[last]:
+                while rank and bounds[rank - 1] > bound:
+                    bounds[rank] = bounds[rank - 1]
+                    rank -= 1
+                bounds[rank] = bound
+        limit = bounds[last]
+        for row in range(len(norms)):
+            estimate = (norm + norms[row]) * (1 - doubt) - 2 * products[row]
             products[row] = 0
             if estimate > limit:
                 continue
             ours, theirs, their_end, total = start, rows.starts[row], rows.starts[row + 1], 0.0
-            while ours < end or theirs < their_end:
-                our_column = queries.columns[ours] if ours < end else len(transposed.starts)
-                their_column = rows.columns[theirs] if theirs < their_end else our_column + 1
-                step = 0.0
-                if our_column <= their_column:
-                    step, ours = queries.values[ours], ours + 1
-                if their_column <= our_column:
-                    step, theirs = step - rows.values[theirs], theirs + 1
-                total += step * step
+            while ours < end and theirs < their_end:
+                lead = rows.columns[np.uintp(theirs)] - queries.columns[np.uintp(ours)]
+                step = queries.values[np.uintp(ours)] * (lead >= 0)
+                step -= rows.values[np.uintp(theirs)] * (lead <= 0)
+                ours, theirs, total = ours + (lead >= 0), theirs + (lead <= 0), total + step * step
+            for entry in range(ours, end):
+                total += queries.values[entry] * queries.values[entry]
+            for entry in range(theirs, their_end):
+                total += rows.values[entry] * rows.values[entry]
             _offer(ranking, query, np.sqrt(total), firsts[row], ranking.sizes[row])
             worst = ranking.distances[query, last]
-            limit = -np.inf if worst < ranking.enough[query] else worst * worst
+            limit = -np.inf if worst < ranking.enough[query] else min(limit, worst * worst)

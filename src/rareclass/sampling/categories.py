@@ -39,11 +39,11 @@ def value_differences(data: Dataset, rows: np.ndarray) -> Points:
     """These rows with each cell replaced by the classes' shares among all rows that have it."""
     n_classes = len(data.labels)
     if not sparse.issparse(data.matrix):
-        columns = []
+        parts = []
         for column in range(data.matrix.shape[1]):
             _, level = np.unique(_codes(data.matrix, column), return_inverse=True)
-            columns.append(_shares(_tally(level, data.classes, n_classes))[level[rows]])
-        return Points.raw(np.hstack(columns))
+            parts.append(_shares(_tally(level, data.classes, n_classes))[level[rows]])
+        return Points.raw(np.hstack(parts))
     # Shares are taken relative to those of the level zero, so that zeros stay zeros.
     cells = data.matrix.tocoo()
     columns, _, level, _ = _levels(cells.col, cells.data)

@@ -143,17 +143,23 @@ class Blender:
             new_out[:] = result
 
     def _sparse_matrix(self, values: Matrix) -> Matrix:
-        start, end = (values[parent].astype(np.float64) for parent in self.parents.T)
-        steps = end - start
-        steps.data *= np.repeat(self.gaps, np.diff(steps.indptr))
+        # Many new rows share a pair of parents, so each pair's difference is taken once.
+        _, firsts, pair = np.unique(
+            self.parents @ [values.shape[0], 1], return_index=True, return_inverse=True
+        )
+        start, end = (values[parent].astype(np.float64) for parent in self.parents[firsts].T)
+        # As real and imaginary parts, a start and its step share one pattern of non-zeros.
+        new = (start + 1j * (end - start))[pair]
+        new.data.imag *= np.repeat(self.gaps, np.diff(new.indptr))
         if self.recipe.offsets is not None:
-            steps = steps + sparse.csr_array(self.recipe.offsets)
-        if values.dtype.kind != "f":
-            dithers = np.repeat(self.dithers, np.diff(steps.indptr))
-            steps.data = np.sign(steps.data) * np.floor(np.abs(steps.data) + dithers)
-        new = start + steps
-        if values.dtype.kind != "f":
-            new.data = new.data.clip(*_limits(values.dtype))
+            new = new + 1j * sparse.csr_array(self.recipe.offsets)
+        starts, steps = new.data.real, new.data.imag
+        if values.dtype.kind == "f":
+            new.data = starts + steps
+        else:
+            dithers = np.repeat(self.dithers, np.diff(new.indptr))
+            steps = np.sign(steps) * np.floor(np.abs(steps) + dithers)
+            new.data = (starts + steps).clip(*_limits(values.dtype))
         if self.nominal.any():
             columns = np.flatnonzero(self.nominal)
             levels = values[:, columns].toarray()
@@ -161,9 +167,10 @@ class Blender:
             given = sparse.csr_array(np.take_along_axis(levels, donors, axis=0))
             new.data[self.nominal[new.indices]] = 0
             new += sparse.csr_array((given.data, columns[given.indices], given.indptr), new.shape)
-        new = new.astype(values.dtype)
+        new = new.astype(values.dtype, copy=False)
         new.eliminate_zeros()
-        return sparse.vstack([values[self.recipe.kept], new], format="csr")
+        kept = values if self.n_kept == values.shape[0] else values[self.recipe.kept]
+        return sparse.vstack([kept, new], format="csr")
 
 
 def _working_dtype(dtype: np.dtype) -> np.dtype:

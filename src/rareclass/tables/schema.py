@@ -17,6 +17,7 @@ class Schema:
 
     names: list[Any] | None
     levels: list[list[Any] | None]
+    n_levels: np.ndarray  # at least 1 for a nominal column, and 0 for a numeric one
     kinds: list[str | None]
 
     @classmethod
@@ -29,12 +30,10 @@ class Schema:
         if nominal is not None:
             for column in np.flatnonzero(nominal).tolist():
                 levels[column] = table.column(column).as_nominal().levels
-        return cls(table.names, levels, _kinds(table))
-
-    @property
-    def n_levels(self) -> np.ndarray:
-        """For each column, its number of levels (at least 1), or 0 if it is numeric."""
-        return np.array([0 if levels is None else len(levels) or 1 for levels in self.levels])
+        n_levels = np.zeros(width, np.intp)
+        if levels.count(None) < width:  # a sparse table may have a million columns
+            n_levels[:] = [0 if known is None else len(known) or 1 for known in levels]
+        return cls(table.names, levels, n_levels, _kinds(table))
 
     def encode(self, table: Table) -> Matrix:
         """The table as float32 if that holds it exactly, else float64; CSR if it is sparse.
@@ -69,7 +68,9 @@ class Schema:
                 f"X has {table.shape[1]} features, but the model is expecting "
                 f"{len(self.levels)} features as input."
             )
-        for position, (then, now) in enumerate(zip(self.kinds, _kinds(table), strict=True)):
+        if (kinds := _kinds(table)) == self.kinds:
+            return
+        for position, (then, now) in enumerate(zip(self.kinds, kinds, strict=True)):
             if then and now and then != now:
                 raise ValueError(
                     f"Column {table.name(position)} held {then} at fit time, but now holds {now}. "

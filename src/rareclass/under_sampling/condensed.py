@@ -36,7 +36,7 @@ class CondensedNearestNeighbour(OneSidedSelection):
         # has few redundant ones, and needs only a logarithmic number of searches.
         while len(wrong := misclassified(np.arange(len(data)))):
             while len(wrong):
-                batch = min(len(wrong), 1 + (np.count_nonzero(stored) - n_fixed) // 8)
+                batch = min(len(wrong), 1 + int(stored.sum() - n_fixed) // 8)
                 stored[rng.choice(wrong, batch, replace=False)] = True
                 wrong = misclassified(wrong)
         return np.flatnonzero(~stored)
