@@ -21,14 +21,20 @@ def filled_cells(cells: pl.Series, missing: Collection[str] = _NO_NUMBER) -> pl.
     return cells.set(cells.str.to_lowercase().is_in(spellings).fill_null(False), None)
 
 
+def plain_floats(table: pl.DataFrame) -> dict[str, pl.Series]:
+    """The columns of plain floats, as most are, which need none of `read_column`'s cleaning."""
+    floats = table.select(pl.all().cast(pl.Float64, strict=False))
+    return {
+        column.name: column.fill_nan(None) if column.is_nan().any() else column
+        for column, written in zip(floats, table, strict=True)
+        if column.null_count() == written.null_count()
+        and any((part != part.floor()).any() for part in (column[:100], column))
+    }
+
+
 def read_column(
     written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
 ) -> pl.Series:
-    if decimal == "." and not missing:
-        # Most columns are plain floats, which need none of the cleaning below.
-        floats = written.cast(pl.Float64, strict=False)
-        if floats.null_count() == written.null_count() and (floats != floats.floor()).any():
-            return floats.fill_nan(None)
     cells = filled_cells(written, [*_NO_NUMBER, *missing])
     if cells.count() == 0:
         words = filled_cells(written, missing)

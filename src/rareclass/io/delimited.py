@@ -4,8 +4,8 @@ import re
 import tempfile
 import warnings
 from collections import Counter
-from collections.abc import Iterable
 from pathlib import Path
+from typing import IO
 
 import duckdb
 import polars as pl
@@ -16,15 +16,18 @@ from rareclass.io.numbers import looks_numeric
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _DIALECT = """header=false, quote='"', comment=''"""
 _LAYOUT_ROWS = 1000  # enough to tell a header from data
+_BLOCK = 1 << 18  # characters copied at once
+_BUFFER = 1 << 22  # bytes; DuckDB gives each thread one at a time
 
 
 def read_cells(
-    lines: Iterable[str], name: str, separator: str | None, header: bool | None, skip: int | None
+    lines: IO[str], name: str, separator: str | None, header: bool | None, skip: int | None
 ) -> tuple[pl.DataFrame, str]:
     """The table's cells as written, and its separator."""
     rows, separator, skipped = _split(lines, name, separator, skip)
     blank = pl.all().fill_null("").str.strip_chars() == ""
-    rows = rows.filter(~pl.all_horizontal(blank))
+    if rows[:, -1:].select(blank).to_series().any():
+        rows = rows.filter(~pl.all_horizontal(blank))
     if rows.is_empty():
         raise ValueError(f"{name} is empty.")
     rows = rows.select(column for column in rows.columns if not _is_blank(rows[column]))
@@ -47,18 +50,19 @@ def read_cells(
 
 
 def _split(
-    lines: Iterable[str], name: str, separator: str | None, skip: int | None
+    lines: IO[str], name: str, separator: str | None, skip: int | None
 ) -> tuple[pl.DataFrame, str, int]:
     with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=dict(_OFFLINE)) as database:
         # DuckDB wants UTF-8 with one kind of line end, and takes a line of spaces for a row.
         copy = Path(folder, "table.csv")
         with copy.open("w", encoding="utf-8", newline="") as file:
-            file.writelines("\n" if line.isspace() else line for line in lines)
+            while block := lines.readlines(_BLOCK):
+                file.write("".join(["\n" if line.isspace() else line for line in block]))
         if copy.stat().st_size == 0:
             raise ValueError(f"{name} is empty.")
         try:
             separator, escape, skip, width = _sniff(database, str(copy), separator, skip)
-            query = f"""FROM read_csv(?, {_DIALECT}, auto_detect=false,
+            query = f"""FROM read_csv(?, {_DIALECT}, auto_detect=false, buffer_size={_BUFFER},
                 delim=?, escape=?, skip=?, columns=?)"""
             columns = {f"column{n}": "VARCHAR" for n in range(1, width + 1)}
             values = [str(copy), separator, escape, skip, columns]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from rareclass.io.columns import read_column, read_labels
+from rareclass.io.columns import plain_floats, read_column, read_labels
 from rareclass.io.delimited import read_cells
 from rareclass.io.numbers import decimal_mark
 from rareclass.runtime.checks import check_choice, check_count, did_you_mean
@@ -94,8 +94,18 @@ def read_table(
     verbatim = cells.columns if text is True else _listed(text or ())
     cells = _select(cells, path, _listed(drop), _listed(target) + verbatim)
     features = cells.drop(*verbatim, *_listed(target), strict=False)
-    decimal = decimal or decimal_mark(features, separator)
-    typed = [read_column(column, _listed(missing), decimal, date_format) for column in features]
+    floats = {} if _listed(missing) else plain_floats(features)
+    # Plain floats hold no comma, so only beside semicolons can they tell the decimal mark.
+    telling = (
+        features if separator == ";" else features[[c for c in features.columns if c not in floats]]
+    )
+    decimal = decimal or decimal_mark(telling, separator)
+    typed = [
+        floats[column.name]
+        if decimal == "." and column.name in floats
+        else read_column(column, _listed(missing), decimal, date_format)
+        for column in features
+    ]
     if target in cells.columns and target not in verbatim:
         typed.append(read_labels(cells[target], _listed(missing)))
     return cells.with_columns(typed)
