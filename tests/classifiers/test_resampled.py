@@ -15,7 +15,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import SVC
 
+from rareclass import compare
 from rareclass.classifiers import (
     C45Classifier,
     KELMClassifier,
@@ -24,6 +26,7 @@ from rareclass.classifiers import (
     ResampledClassifier,
 )
 from rareclass.combine import RBNR
+from rareclass.ensemble import KAcBagClassifier
 from rareclass.over_sampling import SMOTE
 from rareclass.under_sampling import RandomUnderSampler
 
@@ -199,3 +202,50 @@ def test_steps_before_a_tuner_never_see_its_held_out_rows(tuner):
     assert model.fit(X, y).estimator_[-1].cv_scores_.max() < 0.45
     leaky = clone(tuner).fit(SelectKBest(k=20).fit_transform(X, y), y)
     assert leaky.cv_scores_.max() > 0.6
+
+
+@pytest.mark.parametrize("wrap", [clone, make_pipeline, lambda svm: GridSearchCV(svm, {"C": [1]})])
+@pytest.mark.parametrize("sizes", [(100, 20, 20), (100, 20, 20, 20)])
+def test_scores_of_pairs_are_not_read_as_those_of_classes(wrap, sizes):
+    X, y = blobs(*sizes, shift=5)
+    svm = SVC(decision_function_shape="ovo")
+    assert ResampledClassifier(SMOTE(), wrap(svm)).fit(X, y).score(X, y) > 0.98
+    assert svm.decision_function_shape == "ovo"
+    found = compare(X, y, [wrap(svm)], folds=2, checkpoint=False)
+    assert found.results[0].scores["roc_auc"] > 0.98
+
+
+def test_counts_from_a_function_shrink_with_the_folds():
+    log = []
+    sampler = RandomUnderSampler(sampling_strategy=lambda y: {0: 90})
+    ResampledClassifier(sampler, recorder(log)).fit(*blobs(100, 20))
+    assert [np.bincount(y).tolist() for _, y, _ in log] == [[90, 20]] + [[72, 16]] * 5
+
+
+def test_a_fold_that_is_past_the_ratio_is_hardly_resampled():
+    (X, y), log = blobs(100, 20), []
+    groups = np.zeros(120)
+    groups[np.r_[np.flatnonzero(y == 0)[:80], np.flatnonzero(y == 1)[:10]]] = 1
+    model = ResampledClassifier(SMOTE(sampling_strategy=0.25), recorder(log))
+    model.fit(X, y, groups=groups)
+    assert sorted(np.bincount(y).tolist() for _, y, _ in log) == [[20, 11], [80, 20], [100, 25]]
+
+
+def test_an_ensembles_strategy_shrinks_with_its_folds_too():
+    X, y = blobs(100, 20, shift=4)
+    assert KAcBagClassifier(sampling_strategy={0: 95}, cv=2).fit(X, y).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize("estimator", [KELMClassifier(), LogisticRegression()])
+def test_the_sampler_is_fitted_as_it_would_be_alone(estimator):
+    X, y = blobs(100, 20)
+    X, sampler = pd.DataFrame(X, columns=["a", "b"]), RandomUnderSampler(random_state=0)
+    fitted = ResampledClassifier(sampler, estimator).fit(X, y).sampler_
+    assert_array_equal(fitted.sample_indices_, sampler.fit(X, y).sample_indices_)
+    assert (fitted.n_features_in_, fitted.feature_names_in_.tolist()) == (2, ["a", "b"])
+
+
+@pytest.mark.parametrize("model", [KELMClassifier(), KELMClassifierCV()])
+def test_a_class_of_one_row_gets_a_warning(model):
+    with pytest.warns(UserWarning, match=r"hold out the classes \[2\]"):
+        model.fit(*blobs(50, 10, 1))

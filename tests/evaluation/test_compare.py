@@ -340,3 +340,12 @@ def test_workers_give_the_same_result_with_one_thread_each(monkeypatch):
     threads, processes = zip(*(f.warnings[0].split() for f in shared[1].folds), strict=True)
     assert set(threads) == {"1"}
     assert str(os.getpid()) not in processes
+
+
+@pytest.mark.parametrize(
+    ("written", "meant"), [("rbnr-kelm", "rbnr+kelm"), ("SMOTE_hgb", "smote+gradient-boosting")]
+)
+def test_a_pair_without_its_plus_is_suggested(written, meant):
+    with pytest.raises(ValueError, match="Did you mean") as caught:
+        compare(np.eye(4), [0, 0, 1, 1], written)
+    assert repr(meant) in str(caught.value)

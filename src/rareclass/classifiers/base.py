@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
+from rareclass.classifiers.settings import scale_strategies
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
@@ -44,7 +45,8 @@ class Classifier(Decider):
 
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
         """Fit, and score unseen rows if asked. A model that tunes itself overrides this."""
-        self._fit(training.part())
+        whole = training.part()
+        self._fit(whole)
         if not hold_out:
             return None
         twins = training.twins if training.may_leave_one_out else None
@@ -54,11 +56,14 @@ class Classifier(Decider):
                 rows = np.flatnonzero(~np.isnan(scores).any(axis=1))
                 if (held_out := training.held_out(rows, scores[rows])).class_totals.all():
                     return held_out
-        return self._score_folds(training, lambda: clone(self))
+        return self._score_folds(
+            training, lambda part: scale_strategies(clone(self), whole, part.counts, deep=False)
+        )
 
-    def _score_folds(self, training: Training, make_model: Callable[[], Self]) -> HeldOut:
+    def _score_folds(self, training: Training, make_model: Callable[[Dataset], Self]) -> HeldOut:
         def score_fold(split: Split) -> np.ndarray:
-            model, (data, held_out) = make_model(), training.fold(split)
+            data, held_out = training.fold(split)
+            model = make_model(data)
             model._remember(training)
             model._fit(data)
             return model._scores(held_out)

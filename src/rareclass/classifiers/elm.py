@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rareclass.classifiers.kelm import MOST_LANDMARKS
-from rareclass.classifiers.kernels import MAX_LEVELS, natural_gamma
+from rareclass.classifiers.kernels import natural_gamma
 from rareclass.classifiers.least_squares import LeastSquaresClassifier, NormalEquations
 from rareclass.classifiers.regression import Regression
 from rareclass.classifiers.thresholds import Threshold
@@ -25,7 +25,7 @@ class HiddenLayer:
     activation: str
 
     def __call__(self, points: Points) -> np.ndarray:
-        inputs = points.coordinates(MAX_LEVELS) @ self.weights
+        inputs = points.coordinates(None) @ self.weights
         inputs += self.biases
         if self.activation == "relu":
             return np.maximum(inputs, 0, out=inputs)
@@ -106,7 +106,7 @@ class ELMClassifier(LeastSquaresClassifier):
         check_number(size, "n_hidden", 1, MOST_LANDMARKS)
         points, shares = problem.points, problem.row_weights
         some = slice(None, None, 1 + len(points) // 5000)
-        centre = shares[some] @ points[some].coordinates(MAX_LEVELS) / shares[some].sum()
+        centre = shares[some] @ points[some].coordinates(None) / shares[some].sum()
         spread = INPUT_SPREAD * np.sqrt(natural_gamma("rbf", points, shares))
         weights = rng.normal(0, spread, (len(centre), size))
         biases = rng.normal(0, INPUT_SPREAD, size) - centre @ weights

@@ -5,10 +5,24 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from rareclass.geometry.duplicates import find_duplicates
+from rareclass.geometry.points import Matrix
 from rareclass.tables import Dataset
 
 Split = tuple[np.ndarray, np.ndarray]
 NEVER_HELD_OUT = -1
+FEW_PATTERNS = 200
+
+
+def find_twins(matrix: Matrix) -> np.ndarray | None:
+    """For each row, a number that its duplicates share.
+
+    None for a table of a few patterns that recur all the time: new rows will repeat them
+    too, so holding a pattern out whole would make the model look worse than it is.
+    """
+    duplicates = find_duplicates(matrix)
+    recurring = len(duplicates.firsts) <= min(FEW_PATTERNS, matrix.shape[0] / 10)
+    return None if recurring else duplicates.groups
 
 
 def stratified_splits(data: Dataset, units: np.ndarray, n_folds: int) -> list[Split]:

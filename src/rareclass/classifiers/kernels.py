@@ -7,12 +7,12 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 
+from rareclass.classifiers.levels import coordinates_and_codes, local_coordinates
 from rareclass.geometry.points import Matrix, Points
 from rareclass.runtime.checks import check_number
 from rareclass.runtime.threads import spans, thread_map
 
 KERNELS = ("rbf", "laplacian", "poly", "linear")
-MAX_LEVELS = 256
 LEAST_EXPONENT = -100  # products of anything smaller are subnormal, and slow
 
 
@@ -24,11 +24,14 @@ class Kernel(NamedTuple):
 
 
 class Basis:
-    """Maps points to their kernel values at the centres, a column for each."""
+    """Maps points to their kernel values at the centres, a column for each.
+
+    Columns of many levels are compared code by code, with the result that indicators would give.
+    """
 
     def __init__(self, kernel: Kernel, centres: Points) -> None:
         self.kernel, self.size = kernel, len(centres)
-        self.centres = centres.coordinates(MAX_LEVELS)
+        self.centres, self.codes = coordinates_and_codes(centres)
         if kernel.name == "rbf":
             # An offset would cancel the digits that matter.
             self.origin = None if centres.is_sparse else np.median(self.centres, axis=0)
@@ -39,21 +42,28 @@ class Basis:
     def __call__(self, points: Points, first: int = 0) -> np.ndarray:
         """The values at the centres from position `first` on."""
         name, gamma, degree, coef0 = self.kernel
-        rows, centres = points.coordinates(MAX_LEVELS), self.centres
+        (rows, codes), centres = coordinates_and_codes(points), self.centres
         if first:
             centres = centres[first:]
-        if name == "linear":
-            return _products(rows, centres)
-        if name == "poly":
-            return (gamma * _products(rows, centres) + coef0) ** degree
         if name == "rbf":
             shifted, norms = self._shifted(rows)
-            exponents = _products(_extended(shifted, norms, np.ones(len(norms))), centres)
+            values = _products(_extended(shifted, norms, np.ones(len(norms))), centres)
+        elif name == "laplacian":
+            values = _manhattan(rows, centres)
+            values *= -gamma
         else:
-            exponents = _manhattan(rows, centres)
-            exponents *= -gamma
-        np.clip(exponents, LEAST_EXPONENT, 0, out=exponents)
-        return np.exp(exponents, out=exponents)
+            values = _products(rows, centres)
+        match, mismatch = {"rbf": (0, -gamma), "laplacian": (0, -gamma * 2**0.5)}.get(
+            name, (0.5, 0)
+        )
+        for ours, theirs in zip(codes, self.codes, strict=True):
+            values += np.where(ours[:, None] == theirs[first:], match, mismatch)
+        if name == "linear":
+            return values
+        if name == "poly":
+            return (gamma * values + coef0) ** degree
+        np.clip(values, LEAST_EXPONENT, 0, out=values)
+        return np.exp(values, out=values)
 
     def upper_triangle(self, centres: Points, n_jobs: int | None) -> np.ndarray:
         """The kernel matrix of the centres, with little but its upper triangle filled in."""
@@ -80,7 +90,7 @@ def check_gamma(gamma: float | str) -> float | None:
 def natural_gamma(name: str, points: Points, weights: np.ndarray) -> float:
     """1 / the rows' mean squared distance from their centre (Manhattan distance, if Laplacian)."""
     some = slice(None, None, 1 + len(points) // 5000)
-    rows, shares = points[some].coordinates(MAX_LEVELS), weights[some] / weights[some].sum()
+    rows, shares = local_coordinates(points[some]), weights[some] / weights[some].sum()
     power = 1 if name == "laplacian" else 2
     if sparse.issparse(rows):
         mean, cells = shares @ rows, rows.tocoo()
@@ -88,7 +98,6 @@ def natural_gamma(name: str, points: Points, weights: np.ndarray) -> float:
         beyond = abs(cells.data - mean[cells.col]) ** power - at_zero[cells.col]
         spread = at_zero.sum() + shares[cells.row] @ beyond
     else:
-        rows = rows - rows[0]
         spread = shares @ (abs(rows - shares @ rows) ** power).sum(axis=1)
     return float(1 / spread) if spread > 1e-300 else 1.0
 

@@ -9,7 +9,7 @@ import numpy as np
 from rareclass.classifiers import ridge
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.folds import Split
-from rareclass.classifiers.kernels import MAX_LEVELS
+from rareclass.classifiers.levels import local_coordinates
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.svm import (
     BaseSVM,
@@ -111,7 +111,7 @@ class PenaltySVMClassifier(BaseSVM):
         best = best_of(self.cv_scores_)
         self.gamma_, self.C_ = float(self.gammas_[best[0]]), float(self.Cs_[best[1]])
         self._fit(data)
-        return self._score_folds(training, lambda: copy(self)) if hold_out else None
+        return self._score_folds(training, lambda _: copy(self)) if hold_out else None
 
     def _search(self, training: Training) -> None:
         rng = make_rng(self.random_state)
@@ -154,9 +154,7 @@ def penalties(rows: Rows, epsilon: float) -> list[np.ndarray]:
     trusted = rows.weights.copy()
     for code in np.unique(rows.classes):
         members = np.flatnonzero(rows.classes == code)
-        coordinates, weights = rows.points[members].coordinates(MAX_LEVELS), rows.weights[members]
-        if not rows.points.is_sparse:
-            coordinates = coordinates - coordinates[0]  # an offset would cancel digits
+        coordinates, weights = local_coordinates(rows.points[members]), rows.weights[members]
         centre = weights @ coordinates / weights.sum()
         squares = (coordinates * coordinates).sum(axis=1) - 2 * (coordinates @ centre)
         distances = np.sqrt((squares + centre @ centre).clip(0))

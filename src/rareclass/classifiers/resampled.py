@@ -1,8 +1,6 @@
 """A sampler and a classifier as one estimator."""
 
-import inspect
 from dataclasses import replace
-from functools import partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,11 +14,13 @@ from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
+from rareclass.classifiers.resampler import Resampler
+from rareclass.classifiers.settings import scale_strategies, score_by_class
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import Seed, make_rng
-from rareclass.sampling import Sampler
+from rareclass.sampling.estimators import seeded
 from rareclass.tables import Dataset, Table, as_table
 
 
@@ -33,8 +33,8 @@ class ResampledClassifier(Decider):
     Parameters
     ----------
     sampler : object with `fit_resample`, or None
-        Counts in a `sampling_strategy` dict shrink with the inner folds. None leaves the rows
-        as they are, and only adds calibration and a threshold.
+        Its `sampling_strategy` is for all rows, and is scaled to each inner fold. None leaves
+        the rows as they are, and only adds calibration and a threshold.
     estimator : classifier
         Any scikit-learn classifier or Pipeline; it gets tables of the type given to `fit`. Its
         own decision is its highest `decision_function`, or else `predict_proba`. If it is one
@@ -54,6 +54,8 @@ class ResampledClassifier(Decider):
 
     # `fit` takes weights among its `fit_params`; this lets scikit-learn route them there.
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"sample_weight": None}
+
+    sampler_: Any
 
     def __init__(
         self,
@@ -89,11 +91,7 @@ class ResampledClassifier(Decider):
             raise TypeError(f"{type(last).__name__} takes no {list(fit_params)} in fit.")
         cv = last.cv if isinstance(last, Decider) and self.cv is None else self.cv
         training = Training.read(X, y, weights[0] if weights else None, groups, cv)
-        self._fit_params = fit_params, weight_keys
-        try:
-            self._learn(training)
-        finally:
-            del self._fit_params
+        self._learn(replace(training, fit_params=fit_params, weight_keys=tuple(weight_keys)))
         return self
 
     def __sklearn_tags__(self) -> Tags:
@@ -123,33 +121,30 @@ class ResampledClassifier(Decider):
 
     def _learn(self, training: Training) -> None:
         """Let the estimator run the inner folds if it is ours, since it may tune on them."""
-        model = self._seeded(self._unfitted)
-        self.sampler_, self.estimator_ = None, model
+        self.estimator_ = model = score_by_class(self._seeded(self._unfitted))
         self._decider: Any = None
         self._head: Pipeline | None = None
+        self._savings = None
         self._remember(training)
+        resampler = Resampler(self._seeded(self.sampler), training)
         if isinstance(model, Classifier):
-            if self.sampler is not None:
-                training = replace(training, resample=partial(self._resampled_data, training))
-            self._train_own(model, training)
+            resample = None if self.sampler is None else resampler.data
+            self._train_own(model, replace(training, resample=resample))
         elif (tuner := _tuner_at_end(model)) is not None:
-            self._train_own(tuner, self._behind_transformers(training))
+            self._train_own(tuner, self._behind_transformers(resampler))
         elif (
             isinstance(model, ResampledClassifier)
             and model.sampler is None
             and self.threshold is None
         ):
-            model.sampler = self._seeded(self.sampler)
-            model._fit_params = self._fit_params
-            if self.calibrate and not model.calibrate:
-                model.calibrate = True
+            model.sampler, model.calibrate = resampler.sampler, self.calibrate or model.calibrate
             model._learn(training)
-            del model._fit_params
-            self.sampler_ = model.sampler_
+            resampler.fitted = model.sampler_
             self._decide_as(model)
         else:
-            self._savings = None
             self._train(training)
+            return
+        self.sampler_ = resampler.fitted
 
     def _train_own(self, model: Classifier, training: Training) -> None:
         model.set_params(calibrate=self.calibrate)
@@ -163,17 +158,18 @@ class ResampledClassifier(Decider):
         self._calibration, self._cut = model._calibration, model._cut
         self.threshold_ = model.threshold_
 
-    def _behind_transformers(self, training: Training) -> Training:
+    def _behind_transformers(self, resampler: Resampler) -> Training:
         """The training as a Pipeline's last step sees it. Each fold refits the steps before."""
         name, last = self.estimator_.steps[-1]
         unfitted = clone(self.estimator_).set_params(**{name: "passthrough"})
-        params, weight_keys = self._fit_params
+        training = resampler.training
+        params, weight_keys = training.fit_params, training.weight_keys
         head_keys = [key for key in weight_keys if "__" in key and key.split("__")[0] != name]
 
         def prepare(
             train: np.ndarray | None, test: np.ndarray | slice
         ) -> tuple[Pipeline, Training, Matrix]:
-            X, y, weights = self._resampled_table(training, train)
+            X, y, weights = resampler.table(train)
             head = clone(unfitted)
             X = head.fit_transform(X, y, **params, **dict.fromkeys(head_keys, weights))
             seen = Training.read(X, y, weights, None, None)
@@ -196,27 +192,19 @@ class ResampledClassifier(Decider):
         )
 
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
-        unfitted = self.estimator_
-        self.estimator_ = self._fitted(unfitted, training, None)
+        """For an estimator that is not ours."""
+        unfitted, resampler = self.estimator_, Resampler(self._seeded(self.sampler), training)
+        self.estimator_ = _fitted(unfitted, resampler, None)
+        self.sampler_ = resampler.fitted
         if not hold_out:
             return None
         parts = [
             self._scores_by(
-                self._fitted(unfitted, training, train),
-                training.table.take(training.positions[test]),
+                _fitted(unfitted, resampler, train), training.table.take(training.positions[test])
             )
             for train, test in training.splits
         ]
         return training.held_out(training.tested, np.concatenate(parts))
-
-    def _fitted(self, unfitted: Any, training: Training, rows: np.ndarray | None) -> Any:
-        X, y, weights = self._resampled_table(training, rows)
-        params, weight_keys = self._fit_params
-        if weights is not None:
-            params = params | {_weight_key(unfitted, key): weights for key in weight_keys}
-        model = clone(unfitted)
-        model.fit(X, y, **params)
-        return model
 
     def _scores_by(self, model: Any, X: Any) -> np.ndarray:
         if hasattr(model, "decision_function"):
@@ -234,91 +222,26 @@ class ResampledClassifier(Decider):
             )
         return np.nan_to_num(scores, nan=np.nan, posinf=1e3, neginf=-1e3)
 
-    def _resampled_data(self, training: Training, rows: np.ndarray | None) -> Dataset:
-        data = training.data
-        # A sampler that reads numbers as categories has to encode the table in its own way.
-        if (
-            isinstance(self.sampler, Sampler)
-            and self.sampler._nominal_columns(training.table) is None
-        ):
-            sampler = self._sampler_for(training, rows)
-            part = data if rows is None else data.take(rows)
-            sampler.plan_ = sampler.plan(part, sampler._rng())
-            resampled = sampler.plan_.apply(part, sampler.n_jobs)
-            self._check_no_class_lost(data.labels[resampled.counts > 0])
-            return resampled
-        X, y, weights = self._resampled_table(training, rows)
-        matrix = encode_like(as_table(X), training.schema, sparse.issparse(data.matrix))
-        return replace(data, matrix=matrix, classes=data.labels.searchsorted(y), weights=weights)
-
-    def _resampled_table(
-        self, training: Training, rows: np.ndarray | None
-    ) -> tuple[Any, np.ndarray, np.ndarray | None]:
-        sampler, data = self._sampler_for(training, rows), training.data
-        chosen = slice(None) if rows is None else rows
-        whole = rows is None and len(data) == len(training.table)
-        X = training.table.native if whole else training.table.take(training.positions[chosen])
-        y = data.labels[data.classes[chosen]]
-        weights = None if data.weights is None else data.weights[chosen]
-        if sampler is None:
-            return X, y, weights
-        if weights is None:
-            X, y = sampler.fit_resample(X, y)
-        elif "sample_weight" in inspect.signature(sampler.fit_resample).parameters:
-            X, y, weights = sampler.fit_resample(X, y, sample_weight=weights)
-        else:
-            X, y = sampler.fit_resample(X, y)
-            if not hasattr(sampler, "sample_indices_"):
-                raise ValueError(
-                    f"{type(sampler).__name__} cannot carry sample_weight to the rows it returns. "
-                    "Use a sampler from rareclass, or leave out the weights."
-                )
-            weights = weights[sampler.sample_indices_]
-        self._check_no_class_lost(np.unique(y))
-        return X, np.asarray(y), weights
-
-    def _sampler_for(self, training: Training, rows: np.ndarray | None) -> Any:
-        """A fresh sampler for these rows; the one for all rows is kept."""
-        sampler = self._seeded(self.sampler)
-        if rows is None:
-            self.sampler_ = sampler
-            return sampler
-        data = training.data
-        shares = np.bincount(data.classes[rows]) / data.counts
-        share_of = dict(zip(data.labels.tolist(), shares, strict=True))
-        for key, counts in _params_named(sampler, "sampling_strategy").items():
-            if isinstance(counts, dict):
-                shrunk = {c: max(1, round(n * share_of.get(c, 1))) for c, n in counts.items()}
-                sampler.set_params(**{key: shrunk})
-        return sampler
-
     def _seeded(self, original: Any) -> Any:
-        copy = clone(original, safe=False)
-        if self.random_state is not None:
-            rng = make_rng(clone(self.random_state, safe=False))
-            for key, seed in _params_named(copy, "random_state").items():
-                if seed is None:
-                    copy.set_params(**{key: int(rng.integers(2**31))})
-        return copy
+        if self.random_state is None or not hasattr(original, "get_params"):
+            return clone(original, safe=False)
+        return seeded(original, make_rng(clone(self.random_state, safe=False)))
 
-    def _check_no_class_lost(self, labels: np.ndarray) -> None:
-        if labels.tolist() != self.classes_.tolist():
-            raise ValueError(
-                f"{type(self.sampler).__name__} returned the classes {labels.tolist()}, but it "
-                f"must keep rows of exactly {self.classes_.tolist()}. Make it remove fewer rows."
-            )
+
+def _fitted(unfitted: Any, resampler: Resampler, rows: np.ndarray | None) -> Any:
+    training, model = resampler.training, clone(unfitted)
+    if rows is not None and resampler.sampler is None:
+        scale_strategies(model, training.data, np.bincount(training.data.classes[rows]))
+    X, y, weights = resampler.table(rows)
+    keys = () if weights is None else training.weight_keys
+    model.fit(X, y, **training.fit_params, **{_weight_key(model, key): weights for key in keys})
+    return model
 
 
 def _tuner_at_end(estimator: Any) -> Classifier | None:
     """The last step of a Pipeline, if it is one of our classifiers that tune themselves."""
     last = estimator.steps[-1][1] if isinstance(estimator, Pipeline) else None
     return last if isinstance(last, Classifier) and last._tunes_itself else None
-
-
-def _params_named(thing: Any, name: str) -> dict[str, Any]:
-    """The parameters with this name, at any depth."""
-    params = thing.get_params() if hasattr(thing, "get_params") else {}
-    return {key: value for key, value in params.items() if key.split("__")[-1] == name}
 
 
 def _weight_key(estimator: Any, key: str) -> str:

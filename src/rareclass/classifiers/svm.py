@@ -10,13 +10,8 @@ from sklearn.svm import SVC
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.kernels import (
-    MAX_LEVELS,
-    Basis,
-    Kernel,
-    natural_gamma,
-    with_short_indices,
-)
+from rareclass.classifiers.kernels import Basis, Kernel, natural_gamma, with_short_indices
+from rareclass.classifiers.levels import local_coordinates
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.duplicates import find_duplicates
@@ -126,7 +121,7 @@ def _fit_all(points: Points, positive: np.ndarray, penalties: np.ndarray, gamma:
     if len(points) <= MOST_MATRIX_ROWS:
         coef, intercept = solve_dual(kernel_matrix(gamma, points), positive, penalties)
     else:
-        coordinates = with_short_indices(points.coordinates(MAX_LEVELS))
+        coordinates = with_short_indices(local_coordinates(points))
         coef, intercept = solve_dual(coordinates, positive, penalties, gamma)
     support = np.flatnonzero(coef)
     return Machine(rbf_basis(gamma, points[support]), coef[support], intercept)

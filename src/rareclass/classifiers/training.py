@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from numbers import Integral
 from typing import Any, Self
@@ -13,8 +13,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.model_selection import check_cv
 
 from rareclass.classifiers.calibration import HeldOut
-from rareclass.classifiers.folds import Split, stratified_splits, usable_splits
-from rareclass.geometry.duplicates import find_duplicates
+from rareclass.classifiers.folds import Split, find_twins, stratified_splits, usable_splits
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.checks import check_count
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
@@ -22,7 +21,6 @@ from rareclass.tables.containers import read_vector
 from rareclass.tables.scaling import check_finite
 
 MANY_ROWS = 20_000  # from here on, three folds say as much as five
-FEW_PATTERNS = 200
 
 
 def weights_of(data: Dataset) -> np.ndarray:
@@ -52,6 +50,8 @@ class Training:
         Turns rows of `data` into what a model learns from.
     prepare_fold : callable, optional
         Replaces `fold`, where each fold has columns of its own.
+    fit_params : dict
+        For the `fit` of an estimator that is not ours; it takes the weights by `weight_keys`.
     """
 
     table: Table
@@ -62,6 +62,8 @@ class Training:
     groups: np.ndarray | None = None
     resample: Callable[[np.ndarray | None], Dataset] | None = None
     prepare_fold: Callable[[Split], tuple[Dataset, Matrix]] | None = None
+    fit_params: dict[str, Any] = field(default_factory=dict)
+    weight_keys: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, X: Any, y: Any, sample_weight: Any, groups: Any, cv: Any) -> Self:
@@ -111,22 +113,18 @@ class Training:
         """The held-out rows of all splits, one split after another."""
         return np.concatenate([test for _, test in self.splits])
 
-    @property
+    @cached_property
     def may_leave_one_out(self) -> bool:
         """Whether leaving out one row, with its duplicates, is a fair test."""
         plain = self.cv is None and self.groups is None and self.resample is None
-        return plain and self.twins is not None
+        if not plain or (twins := self.twins) is None:
+            return False
+        # Leaving out a class's only distinct row would leave nothing to learn it from.
+        return all(np.ptp(twins[self.data.members(c)]) for c in range(len(self.data.labels)))
 
     @cached_property
     def twins(self) -> np.ndarray | None:
-        """For each row, a number that its duplicates share.
-
-        None for a table of a few patterns that recur all the time: new rows will repeat them
-        too, so holding a pattern out whole would make the model look worse than it is.
-        """
-        duplicates = find_duplicates(self.data.matrix)
-        recurring = len(duplicates.firsts) <= min(FEW_PATTERNS, len(self.data) / 10)
-        return None if recurring else duplicates.groups
+        return find_twins(self.data.matrix)
 
     @cached_property
     def splits(self) -> list[Split]:

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from rareclass.classifiers.c45.classifier import (
@@ -23,6 +24,8 @@ from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.tables import Dataset
 from rareclass.tables.scaling import Scaler
+
+MOST_DENSE_LEVELS = 1000
 
 
 class Member(Protocol):
@@ -126,7 +129,19 @@ class EstimatorLearner:
         return score(self._numbers(matrix))
 
     def _numbers(self, matrix: Matrix) -> Matrix:
-        return matrix if self.scaler is None else self.scaler.points(matrix).coordinates()
+        if self.scaler is None:
+            return matrix
+        numbers = self.scaler.points(matrix).coordinates(None)
+        turned_sparse = sparse.issparse(numbers) and not sparse.issparse(matrix)
+        if not turned_sparse or get_tags(self.estimator).input_tags.sparse:
+            return numbers
+        if self.scaler.n_levels.max() > MOST_DENSE_LEVELS:
+            raise ValueError(
+                f"A column has {self.scaler.n_levels.max():,} levels, which are too many for "
+                f"{type(self.estimator).__name__}, as it takes no sparse input. Use an estimator "
+                "that does, or the default, or leave the column out."
+            )
+        return numbers.toarray()
 
 
 Learner = TreeLearner | EstimatorLearner

@@ -40,6 +40,7 @@ def compare(
     """Cross-validate methods on the same stratified folds, and test them against a baseline.
 
     Scaling, resampling, tuning and thresholds are learnt from each fold's training rows alone.
+    All copies of a row share a fold, except under a `protocol`.
 
     Parameters
     ----------
@@ -94,7 +95,7 @@ def compare(
     }
     seed, cores = _as_seed(random_state), thread_count(n_jobs)
     chosen = make_methods(usual.methods if methods is None else methods, usual.rounds)
-    problems = _problems(X, y, name, rare, folds)
+    problems = _problems(X, y, name, rare, folds, join_twins=not protocol)
     any_sparse = any(problem.is_sparse for problem in problems.values())
     if any_sparse and methods is None:
         chosen = {key: method for key, method in chosen.items() if not method.dense_only}
@@ -124,7 +125,9 @@ def compare(
     return replace(_with_findings(comparison), rerun=call)
 
 
-def _problems(X: Any, y: Any, name: str, rare: Any, folds: int) -> dict[str, Problem]:
+def _problems(
+    X: Any, y: Any, name: str, rare: Any, folds: int, join_twins: bool
+) -> dict[str, Problem]:
     if isinstance(X, Mapping) and y is None:
         datasets = {str(key): pair for key, pair in X.items()}
     else:
@@ -142,7 +145,7 @@ def _problems(X: Any, y: Any, name: str, rare: Any, folds: int) -> dict[str, Pro
     problems = {}
     for key, (rows, labels) in datasets.items():
         try:
-            problems[key] = Problem.of(rows, labels, _as_list(rare.get(key)), key)
+            problems[key] = Problem.of(rows, labels, _as_list(rare.get(key)), key, join_twins)
             problems[key].check_enough_rows(folds)
         except ValueError as error:
             if len(datasets) == 1:

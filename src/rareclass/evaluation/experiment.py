@@ -67,7 +67,7 @@ class Experiment:
     ) -> Iterator[tuple[_Series, Fit, str]]:
         for dataset, problem in self.problems.items():
             where = f" on {dataset}" if len(self.problems) > 1 else ""
-            folds = make_folds(problem.classes, self.folds, self.repeats, self.seed)
+            folds = make_folds(problem.classes, self.folds, self.repeats, self.seed, problem.twins)
             for position, fold in enumerate(folds, 1):
                 step = f"{where}, fold {position} of {self.folds * self.repeats}"
                 for share in self.shares:

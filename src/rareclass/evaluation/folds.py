@@ -1,5 +1,6 @@
 """The folds, and the job of running one method on one of them."""
 
+import heapq
 import sys
 import time
 import warnings
@@ -15,6 +16,7 @@ from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import ThreadpoolController
 
+from rareclass.classifiers.settings import score_by_class
 from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.results import FoldResult
@@ -54,16 +56,47 @@ class Fold:
         return np.sort(np.concatenate([m[: max(2, round(share * len(m)))] for m in members]))
 
 
-def make_folds(classes: np.ndarray, folds: int, repeats: int, seed: int) -> Iterator[Fold]:
-    """Stratified folds. More repeats leave the earlier ones as they were."""
+def make_folds(
+    classes: np.ndarray, folds: int, repeats: int, seed: int, twins: np.ndarray | None = None
+) -> Iterator[Fold]:
+    """Stratified folds that keep `twins` together. More repeats leave the earlier ones alone."""
     for repeat in range(1, repeats + 1):
         shuffle, *seeds = np.random.default_rng([seed, repeat]).integers(2**31, size=folds + 1)
-        splits = StratifiedKFold(folds, shuffle=True, random_state=shuffle).split(classes, classes)
         assignment = np.empty(len(classes), np.min_scalar_type(folds))
-        for number, (_, test) in enumerate(splits, 1):
-            assignment[test] = number
+        if twins is None:
+            splitter = StratifiedKFold(folds, shuffle=True, random_state=shuffle)
+            for number, (_, test) in enumerate(splitter.split(classes, classes), 1):
+                assignment[test] = number
+        else:
+            assignment[:] = 1 + _pack(classes, twins, folds, np.random.default_rng(shuffle))[twins]
         for number, fold_seed in enumerate(seeds, 1):
             yield Fold(repeat, number, assignment, int(fold_seed))
+
+
+def _pack(
+    classes: np.ndarray, twins: np.ndarray, folds: int, rng: np.random.Generator
+) -> np.ndarray:
+    """A fold for each set of twins: rare classes and large sets first, each to the emptiest."""
+    fold_of = np.full(twins.max() + 1, -1)
+    for code in np.argsort(np.bincount(classes), kind="stable"):
+        sizes = np.bincount(twins[classes == code], minlength=len(fold_of))
+        placed = fold_of >= 0
+        loads = np.bincount(fold_of[placed], sizes[placed], folds)
+        heap = sorted(zip(loads.tolist(), rng.random(folds).tolist(), range(folds), strict=True))
+        waiting = rng.permutation(np.flatnonzero(~placed & (sizes > 0)))
+        waiting = waiting[np.argsort(-sizes[waiting], kind="stable")]
+        chosen = []
+        for size in sizes[waiting].tolist():
+            load, luck, fold = heap[0]
+            heapq.heapreplace(heap, (load + size, luck, fold))
+            chosen.append(fold)
+        fold_of[waiting] = chosen
+        if heap[0][0] == 0:
+            raise ValueError(
+                "So many rows recur with different labels that, with the copies of a row in one "
+                "fold, some fold has no row of some class. Use fewer folds."
+            )
+    return fold_of
 
 
 @dataclass(frozen=True)
@@ -113,7 +146,7 @@ def _libraries(modules_loaded: int) -> ThreadpoolController:
 
 def _fresh_copy(estimator: Any, seed: int, threads: int) -> Any:
     """With the seed given to the parts that leave it open, and no more threads than are free."""
-    model = clone(estimator, safe=False)
+    model = score_by_class(clone(estimator, safe=False))
     for part in [model, *(model.get_params().values() if hasattr(model, "get_params") else ())]:
         if isinstance(part, type) or not hasattr(part, "set_params"):
             continue

@@ -108,6 +108,8 @@ def _named(written: str, rounds: int | None) -> Method:
         raise ValueError(f"{written!r} has too many parts: write classifier or sampler+classifier.")
     if sampler := _usual_name(last, SAMPLERS):
         raise ValueError(f"{last!r} is a sampler, and needs a classifier after it: {sampler}+kelm.")
+    if not (before or _usual_name(last, CLASSIFIERS)) and (pair := _as_pair(last)):
+        raise ValueError(f"There is no method named {written!r}. Did you mean {pair!r}?")
     name = _look_up(last, CLASSIFIERS, "classifier")
     entry = CLASSIFIERS[name]
     estimator, resampler = _make_classifier(entry, rounds), None
@@ -128,7 +130,8 @@ def _make_classifier(entry: Entry, rounds: int | None) -> Any:
     if isinstance(model, ResampledClassifier):
         return model
     if not isinstance(model, Classifier):
-        return make_pipeline(TableEncoder(keep_gaps=get_tags(model).input_tags.allow_nan), model)
+        takes = get_tags(model).input_tags
+        return make_pipeline(TableEncoder(keep_gaps=takes.allow_nan, dense=not takes.sparse), model)
     if rounds and isinstance(model, BoostingClassifier):
         model.set_params(n_estimators=rounds)
     # Calibration costs further fits, and changes neither the decisions nor their order.
@@ -142,6 +145,15 @@ def _look_up(written: str, entries: dict[str, Entry], role: str) -> str:
         f"There is no {role} named {written!r}.{did_you_mean(written, entries)} "
         "A method is a classifier or sampler+classifier; 'rareclass methods' lists them."
     )
+
+
+def _as_pair(written: str) -> str | None:
+    """The sampler+classifier that this would be with a plus in the right place."""
+    for cut in range(1, min(len(written), 60)):
+        sampler = _usual_name(written[:cut], SAMPLERS)
+        if sampler and (classifier := _usual_name(written[cut:], CLASSIFIERS)):
+            return f"{sampler}+{classifier}"
+    return None
 
 
 def _usual_name(written: str, entries: dict[str, Entry]) -> str | None:

@@ -9,8 +9,10 @@ from typing import Any, Self
 import numpy as np
 from scipy import sparse
 
+from rareclass.classifiers.folds import find_twins
 from rareclass.evaluation.fingerprints import fingerprint
 from rareclass.evaluation.results import DataSummary
+from rareclass.geometry.duplicates import find_duplicates
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Labels, Schema, Table, as_table
 from rareclass.tables.scaling import check_finite
@@ -21,6 +23,7 @@ class Problem:
     """`classes` gives each row's position in `summary.class_counts` and in `labels`.
 
     `labels` are the user's own; the commonest of those that were pooled stands for them all.
+    Rows with the same number in `twins` must share a fold; None leaves every row free.
     """
 
     table: Table
@@ -30,9 +33,10 @@ class Problem:
     cells: int
     is_sparse: bool
     fingerprint: str | None
+    twins: np.ndarray | None
 
     @classmethod
-    def of(cls, X: Any, y: Any, rare: Sequence[Any], name: str) -> Self:
+    def of(cls, X: Any, y: Any, rare: Sequence[Any], name: str, join_twins: bool = True) -> Self:
         table = as_table(X)
         labels, schema = Labels.of(y, len(table)), Schema.of(table)
         matrix = schema.encode(table)
@@ -59,6 +63,8 @@ class Problem:
                 stacklevel=3,
             )
         columns = [str(column) for column in table.names or range(table.shape[1])]
+        duplicates = len(table) - len(find_duplicates(matrix).firsts)
+        twins = find_twins(matrix) if duplicates and join_twins else None
         summary = DataSummary(
             name=name,
             rows=len(table),
@@ -67,23 +73,32 @@ class Problem:
             class_counts=dict(zip(names, sizes.tolist(), strict=True)),
             rare=rare_names,
             pooled=others if len(others) > 1 else [],
+            duplicates=duplicates,
+            duplicates_together=twins is not None,
         )
         commonest_first = np.argsort(-counts, kind="stable")
         _, firsts = np.unique(recode[commonest_first], return_index=True)
         own = labels.values[commonest_first[firsts]]
         kinds = type(table.native), [str(kind) for kind in getattr(table.native, "dtypes", ())]
         digest = fingerprint(matrix, schema, kinds, classes, own, summary)
-        return cls(table, classes, own, summary, matrix.size, sparse.issparse(matrix), digest)
+        return cls(
+            table, classes, own, summary, matrix.size, sparse.issparse(matrix), digest, twins
+        )
 
     def rows(self, positions: np.ndarray) -> Any:
         return self.table.take(positions)
 
     def check_enough_rows(self, folds: int) -> None:
         counts = self.summary.class_counts
-        smallest = min(counts, key=counts.__getitem__)
-        size = counts[smallest]
+        sizes = counts
+        if self.twins is not None:
+            members = (self.twins[self.classes == code] for code in range(len(counts)))
+            sizes = {c: len(np.unique(twins)) for c, twins in zip(counts, members, strict=True)}
+        smallest = min(sizes, key=sizes.__getitem__)
+        size = sizes[smallest]
         if size >= folds:
             return
+        rows = ("" if size == counts[smallest] else "distinct ") + ("row" if size == 1 else "rows")
         ways = [f"use --folds {size}"] if size >= 2 else ["gather more rows of it"]
         if len(counts) > 2:
             ways.append("name the classes that matter with --rare")
@@ -91,7 +106,7 @@ class Problem:
         if len(counts) > max(20, self.summary.rows / 10):
             advice = f"The target has {len(counts):,} distinct values: is it the right column?"
         raise ValueError(
-            f"Class {smallest!r} has {size} {'row' if size == 1 else 'rows'}, fewer than the "
+            f"Class {smallest!r} has {size} {rows}, fewer than the "
             f"{folds} folds, each of which needs one to test on. {advice}"
         )
 

@@ -30,7 +30,11 @@ def summarise(rows: Iterable[Scores], statistic: Any = fmean) -> Scores:
 
 @dataclass(frozen=True)
 class DataSummary:
-    """A data set as the methods saw it. `pooled` lists the labels that became one class."""
+    """A data set as the methods saw it. `pooled` lists the labels that became one class.
+
+    `duplicates` counts the rows that repeat an earlier one, whatever their labels, and
+    `duplicates_together` says whether all copies of a row were given the same fold.
+    """
 
     name: str
     rows: int
@@ -39,6 +43,17 @@ class DataSummary:
     class_counts: dict[str, int]
     rare: list[str]
     pooled: list[str]
+    duplicates: int = 0
+    duplicates_together: bool = False
+
+    @property
+    def duplicates_note(self) -> str:
+        if not self.duplicates:
+            return ""
+        rows = "1 row repeats" if self.duplicates == 1 else f"{self.duplicates:,} rows repeat"
+        if self.duplicates_together:
+            return f"{rows} an earlier one; all copies of a row share a fold."
+        return f"{rows} an earlier one; a test row may have copies among the training rows."
 
     @property
     def chance(self) -> float:

@@ -8,6 +8,7 @@ from scipy import sparse
 
 Matrix = Any  # a two-dimensional NumPy array or a SciPy CSR array
 LARGEST_VALUE = 1e150  # beyond it, squares overflow
+MOST_INDICATORS = 64  # dense ones for one column: its levels, "missing" and "unseen"
 
 
 @dataclass(frozen=True)
@@ -57,21 +58,26 @@ class Points:
         numbers *= self.weights[numeric]
         return numbers
 
-    def coordinates(self, max_levels: int = 64) -> Matrix:
+    def coordinates(self, max_levels: int | None = MOST_INDICATORS) -> Matrix:
         """Euclidean coordinates, for models that need plain vectors.
 
-        A nominal column becomes at most `max_levels` indicator columns. Distances are kept,
-        except that levels which have to share an indicator count as equal.
+        A nominal column becomes at most `max_levels` indicator columns, and levels which have to
+        share one count as equal. With None, none do, and many levels make the result sparse.
         """
-        if not self.n_levels.any():
-            return self.numbers()
         numbers = self.numbers()
-        widths = np.minimum(self.n_levels[self.nominal] + 2, max_levels)
-        starts = numbers.shape[1] + np.cumsum(widths) - widths
+        if not self.n_levels.any():
+            return numbers
+        widths = np.minimum(self.n_levels[self.nominal] + 2, max_levels or np.iinfo(np.intp).max)
         codes = self.values[:, self.nominal].astype(np.intp)
+        columns = np.cumsum(widths) - widths + codes % widths
+        if max_levels is None and widths.max() > MOST_INDICATORS:
+            rows = np.repeat(np.arange(len(self), dtype=np.int32), len(widths))
+            cells = np.full(codes.size, np.sqrt(0.5)), (rows, columns.ravel().astype(np.int32))
+            indicators = sparse.csr_array(cells, (len(self), widths.sum()))
+            return sparse.hstack([sparse.csr_array(numbers), indicators], format="csr")
         result = np.zeros((len(self), numbers.shape[1] + widths.sum()))
         result[:, : numbers.shape[1]] = numbers
-        np.put_along_axis(result, starts + codes % widths, np.sqrt(0.5), axis=1)
+        np.put_along_axis(result, numbers.shape[1] + columns, np.sqrt(0.5), axis=1)
         return result
 
 

@@ -124,6 +124,8 @@ def _introduction(dataset: DataSummary) -> Iterator[Text]:
     yield plain(f"{dataset.name}: {dataset.rows:,} rows, {len(dataset.columns)} columns", "bold")
     if dataset.text_columns:
         yield plain(f"Read as categories: {_listed(dataset.text_columns)}")
+    if dataset.duplicates:
+        yield Text(dataset.duplicates_note)
     if len(dataset.rare) == 1:
         yield plain(f"Rare class: {sized(dataset.rare[0])}")
     else:
