@@ -261,3 +261,11 @@ def test_two_ratios_that_conflict_are_an_error():
     sampler = rc.SMOTETomek(sampling_strategy=0.5, smote=rc.SMOTE(sampling_strategy=0.6))
     with pytest.raises(ValueError, match="Set only one"):
         sampler.fit(*blobs(50, 10))
+
+
+def test_a_users_estimator_tells_hundreds_of_levels_apart():
+    X = pd.DataFrame({"site": np.arange(400).repeat(2).astype(str)})
+    finder, y = NearestNeighbors(n_neighbors=2, metric="manhattan"), np.arange(800) < 100
+    assert dropped(rc.EditedNearestNeighbours(n_neighbors=finder), X, y) == []
+    centroids = rc.ClusterCentroids(estimator=KMeans(), random_state=0)
+    assert centroids.fit_resample(X, y)[0]["site"].iloc[100:].astype(int).min() >= 50

@@ -1,9 +1,11 @@
 """Inner folds that keep related rows together and every class in every training part."""
 
+import math
 import warnings
 from collections.abc import Iterable
 
 import numpy as np
+from scipy import sparse
 
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix
@@ -17,12 +19,19 @@ FEW_PATTERNS = 200
 def find_twins(matrix: Matrix) -> np.ndarray | None:
     """For each row, a number that its duplicates share.
 
-    None for a table of a few patterns that recur all the time: new rows will repeat them
-    too, so holding a pattern out whole would make the model look worse than it is.
+    None for a table whose patterns recur by nature, because they are few or the columns allow
+    no more: new rows will repeat them too, so holding a pattern out whole would make the model
+    look worse than it is.
     """
     duplicates = find_duplicates(matrix)
-    recurring = len(duplicates.firsts) <= min(FEW_PATTERNS, matrix.shape[0] / 10)
-    return None if recurring else duplicates.groups
+    n_rows, n_patterns = matrix.shape[0], len(duplicates.firsts)
+    if n_patterns <= min(FEW_PATTERNS, n_rows / 10):
+        return None
+    if n_patterns <= n_rows / 3 and not sparse.issparse(matrix):
+        possible = math.prod(len(np.unique(column)) for column in matrix[duplicates.firsts].T)
+        if possible <= n_rows / 3:
+            return None
+    return duplicates.groups
 
 
 def stratified_splits(data: Dataset, units: np.ndarray, n_folds: int) -> list[Split]:

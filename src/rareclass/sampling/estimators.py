@@ -19,8 +19,8 @@ def seeded(estimator: Any, rng: np.random.Generator) -> Any:
 
 def model_input(points: Points) -> Matrix:
     """Coordinates that any scikit-learn estimator takes; some need 32-bit sparse indices."""
-    coordinates = points.coordinates()
-    if not points.is_sparse:
+    coordinates = points.coordinates(None)
+    if not sparse.issparse(coordinates):
         return coordinates
     indices = sparse.safely_cast_index_arrays(coordinates, np.int32)
     return sparse.csr_array((coordinates.data, *indices), coordinates.shape)

@@ -11,6 +11,7 @@ from rareclass.geometry.mixed import mixed_neighborhoods
 from rareclass.geometry.neighbors import farthest_distances, neighbors_among, neighbors_of
 from rareclass.geometry.points import Points
 from rareclass.runtime.checks import check_count
+from rareclass.sampling.estimators import model_input
 
 NeighborCount = Any  # a number, or an estimator with `n_neighbors` and `kneighbors`
 
@@ -76,12 +77,12 @@ class Finder:
         if not hasattr(self.estimator, "predict"):
             return commonest(classes[self.around(queries, points)[1]])
         model = clone(self.estimator).set_params(n_neighbors=min(self.k, len(points)))
-        return model.fit(points.coordinates(), classes).predict(queries.coordinates())
+        return model.fit(model_input(points), classes).predict(model_input(queries))
 
     def _ask_estimator(self, queries: Points, points: Points, k: int) -> tuple[Any, np.ndarray]:
         # The labels are for classifiers, whose neighbours do not depend on them.
-        model = clone(self.estimator).fit(points.coordinates(), np.zeros(len(points), int))
-        return model.kneighbors(queries.coordinates(), min(k, len(points)))
+        model = clone(self.estimator).fit(model_input(points), np.zeros(len(points), int))
+        return model.kneighbors(model_input(queries), min(k, len(points)))
 
 
 def commonest(votes: np.ndarray) -> np.ndarray:

@@ -74,18 +74,17 @@ class ClusterCentroids(UnderSampler):
         model = fit_clusterer(self.estimator, points, rng, n_clusters=size)
         if not hasattr(model, "cluster_centers_"):
             raise ValueError(f"estimator must have cluster_centers_ like KMeans, not {model!r}.")
-        coordinates, centers = Points.raw(points.coordinates()), model.cluster_centers_
+        coordinates, centers = Points.raw(points.coordinates(None)), model.cluster_centers_
+        queries = Points.raw(sparse.csr_array(centers) if coordinates.is_sparse else centers)
+        central = neighbors_of(queries, coordinates, 1, self.n_jobs).indices[:, 0]
         if points.is_sparse:
-            centers = sparse.csr_array(centers)
-        central = neighbors_of(Points.raw(centers), coordinates, 1, self.n_jobs).indices[:, 0]
-        if not points.is_sparse:
-            # Undo the scaling; nominal and constant columns stay those of the central row.
-            numeric = np.flatnonzero(~points.nominal)
-            steps = (centers - coordinates.values[central])[:, : len(numeric)]
-            weights = points.weights[numeric]
-            centers = points.values[central].astype(np.float64)
-            centers[:, numeric] += steps / np.where(weights > 0, weights, np.inf)
-        return central, points.with_values(centers)
+            return central, queries
+        # Undo the scaling; nominal and constant columns stay those of the central row.
+        numeric = np.flatnonzero(~points.nominal)
+        steps = centers[:, : len(numeric)] - points[central].numbers()
+        weights, values = points.weights[numeric], points.values[central].astype(np.float64)
+        values[:, numeric] += steps / np.where(weights > 0, weights, np.inf)
+        return central, points.with_values(values)
 
 
 def _own_clusters(index: Index, size: int, rng: np.random.Generator) -> tuple[np.ndarray, Points]:
