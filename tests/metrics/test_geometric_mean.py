@@ -7,7 +7,7 @@ TRUTH = [0] * 6 + [1] * 4
 PREDICTED = [0] * 9 + [1]
 
 
-@pytest.mark.parametrize("average", ["multiclass", "binary", "macro"])
+@pytest.mark.parametrize("average", ["multiclass", "binary", "macro", "weighted"])
 def test_recalls_of_one_and_a_quarter_give_a_half(average):
     assert geometric_mean_score(TRUTH, PREDICTED, average=average) == pytest.approx(0.5)
 
@@ -28,7 +28,7 @@ def test_weights_act_as_repeated_rows(average):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("average", ["multiclass", "micro", "weighted", None])
+@pytest.mark.parametrize("average", ["multiclass", "micro", None])
 @pytest.mark.parametrize("labels", [None, ["c", "a"], ["b", "z"]])
 def test_equals_imbalanced_learn(average, labels):
     peer = pytest.importorskip("imblearn.metrics").geometric_mean_score

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
-from sklearn.utils.multiclass import unique_labels
+
+from rareclass.metrics.outcomes import Outcomes
 
 
 @dataclass(frozen=True)
@@ -28,20 +28,29 @@ class Counts:
         return cls(hits, misses, false_alarms, rejections)
 
     @classmethod
-    def of_labels(
-        cls, y_true: Any, y_pred: Any, labels: Any = None, sample_weight: Any = None
-    ) -> Self:
+    def of(cls, outcomes: Outcomes, labels: Any = None) -> Self:
         """For `labels` in their order, or for all that occur. Rows of other classes still count."""
-        known = unique_labels(y_true, y_pred).tolist()
-        wanted = known if labels is None else np.asarray(labels).tolist()
-        known = list(dict.fromkeys(known + wanted))
-        confusion = confusion_matrix(y_true, y_pred, labels=known, sample_weight=sample_weight)
-        positions = [known.index(label) for label in wanted]
-        return cls(*(count[positions] for count in vars(cls.of_matrix(confusion)).values()))
+        truth, predicted, weights = outcomes.truth, outcomes.predicted, outcomes.weights
+        absent = len(outcomes.labels)  # a spare class without rows
+        wrong = truth != predicted
+        hits, misses = np.bincount(2 * truth + wrong, weights, 2 * absent + 2).reshape(-1, 2).T
+        weights = None if weights is None else weights[wrong]
+        false_alarms = np.bincount(predicted[wrong], weights, absent + 1)
+        support = hits + misses
+        rejections = np.maximum(support.sum() - support - false_alarms, 0)
+        code_of = {label: code for code, label in enumerate(outcomes.labels)}
+        codes = [code_of.get(label, absent) for label in outcomes.chosen(labels)]
+        return cls(hits[codes], misses[codes], false_alarms[codes], rejections[codes])
 
     def pooled(self) -> Self:
         """All classes added up, for a micro average."""
         return type(self)(*(count.sum(keepdims=True) for count in vars(self).values()))
+
+    def mean(self, scores: np.ndarray, weighted: bool) -> float:
+        """The mean of a score for each class, perhaps weighted by the classes' sizes."""
+        if weighted:
+            return float(scores @ self.support / (self.support.sum() or 1))
+        return float(scores.mean())
 
     @property
     def support(self) -> np.ndarray:
