@@ -10,7 +10,9 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn import get_config, pipeline
-from sklearn.base import clone, is_classifier
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils import get_tags
 from sklearn.utils.metadata_routing import get_routing_for_object, process_routing
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_memory
@@ -59,8 +61,8 @@ class Pipeline(pipeline.Pipeline):
     transform_input, memory, verbose
         As in scikit-learn's Pipeline. `memory` caches samplers too.
     calibrate : bool, default=True
-        Whether to calibrate, which refits the steps from the first sampler on in each inner fold.
-        False leaves the classifier's probabilities on the resampled prior.
+        Whether to calibrate, which refits the steps in each inner fold, from the first that
+        resamples or needs `y`. False leaves probabilities on the resampled prior.
     cv : int, splitter or iterable of splits, default=None
         The inner folds, as in `ResampledClassifier`. `fit` takes `groups` for them.
 
@@ -71,7 +73,8 @@ class Pipeline(pipeline.Pipeline):
     """
 
     steps: Steps
-    _model: ResampledClassifier | None = None  # the steps from the first sampler on
+    _model: ResampledClassifier | None = None  # the last steps as one
+    _n_modelled = 0  # how many
 
     def __init__(
         self,
@@ -110,7 +113,7 @@ class Pipeline(pipeline.Pipeline):
         self._check(params)
         if sample_weight is not None:
             params["sample_weight"] = sample_weight
-        X, y = self._advance(len(self.steps), X, y, params)
+        X, y = self._advance(0, len(self.steps), X, y, params)
         return (X, y) if sample_weight is None else (X, y, params["sample_weight"])
 
     predict = _after_fit("predict")
@@ -145,45 +148,45 @@ class Pipeline(pipeline.Pipeline):
         if isinstance(index, slice):
             part.calibrate, part.cv = self.calibrate, self.cv
             span = range(len(self))[index]
-            if self._model is not None and self._samplers_at()[0] in span and len(self) - 1 in span:
-                part._model = self._model
+            if len(self) - self._n_modelled in span and len(self) - 1 in span:
+                part._model, part._n_modelled = self._model, self._n_modelled
         return part
 
     def _samplers_at(self) -> list[int]:
         return [position for position, (_, step) in enumerate(self.steps) if _resamples(step)]
 
-    def _interleaves(self) -> bool:
-        """Whether a transformer stands between two samplers."""
-        samplers = self._samplers_at()
-        between = self.steps[samplers[0] : samplers[-1]]
-        return not all(_is_skipped(step) for _, step in _skipping(between))
-
     def _fitted_for(self, method: str) -> pipeline.Pipeline:
         name, last = self.steps[-1]
         if self._model is None or not (method == "predict_proba" or isinstance(last, Decider)):
             return pipeline.Pipeline(_skipping(self.steps))
-        return pipeline.Pipeline([*self.steps[: self._samplers_at()[0]], (name, self._model)])
+        return pipeline.Pipeline([*self.steps[: -self._n_modelled], (name, self._model)])
 
     def _finish(self, method: str, X: Any, y: Any, params: Params) -> Any:
         groups = None if _routes() or not self._samplers_at() else params.pop("groups", None)
         self._check(params)
         if not self._samplers_at():
             return getattr(super(), method)(X, y, **params)
-        first, end = self._samplers_at()[0], len(self.steps) - 1
-        X, y = self._advance(first, X, y, params)
-        if method == "fit" and self._needs_real_rows(X, y):
-            with self._logged(first, end):
-                return self._fit_model(X, y, groups, params)
-        X, y = self._advance(end, X, y, params, start=first)
+        done, end = 0, len(self.steps) - 1
+        starts = self._model_starts() if method == "fit" else []
+        for start in starts:
+            (X, y), done = self._advance(done, start, X, y, params), start
+            if _is_table(X) and np.shape(y)[1:] in ((), (1,)):
+                with self._logged(start, end):
+                    return self._fit_model(start, X, y, groups, params)
+        if starts:
+            warnings.warn(
+                "Probabilities stay on the resampled prior: calibration needs the first sampler to "
+                "get a 2D table and one label for each row. calibrate=False accepts this.",
+                stacklevel=3,
+            )
+        X, y = self._advance(done, end, X, y, params)
         if _resamples(self.steps[end][1]):
-            return self._advance(end + 1, X, y, params, start=end)
+            return self._advance(end, end + 1, X, y, params)
         last = self._chain(self.steps[end:])
         with self._logged(end, end):
             return getattr(last, method)(X, y, **_taken_by(last, params))
 
-    def _advance(
-        self, stop: int, X: Any, y: Any, params: Params, start: int = 0
-    ) -> tuple[Any, Any]:
+    def _advance(self, start: int, stop: int, X: Any, y: Any, params: Params) -> tuple[Any, Any]:
         """Fit a run of steps, and keep the weights and inputs in `params` in step with the rows."""
         for position, (name, step) in enumerate(self.steps[start:stop], start):
             with self._logged(position, position):
@@ -211,41 +214,31 @@ class Pipeline(pipeline.Pipeline):
             self.steps[position] = name, step
         return X, y
 
-    def _needs_real_rows(self, X: Any, y: Any) -> bool:
-        """Whether the last step is a classifier to calibrate, or one of ours that tunes."""
-        last = self.steps[-1][1]
+    def _model_starts(self) -> list[int]:
+        """Where the steps that inner folds refit may start, best first; empty for no folds."""
+        first, last = self._samplers_at()[0], self.steps[-1][1]
+        if _tunes(last):
+            return [first]
         classifies = hasattr(last, "__sklearn_tags__") and is_classifier(last)
-        if not (classifies and hasattr(last, "predict_proba")):
-            return False
-        tunes = isinstance(last, Decider) and (
-            last.threshold is not None or getattr(last, "_tunes_itself", False)
-        )
-        if tunes and self._interleaves():
-            raise ValueError(
-                f"{type(last).__name__} cannot tune on real rows with a transformer between two "
-                "samplers. Put the samplers next to each other."
-            )
-        if not (self.calibrate or tunes):
-            return False
-        is_table = len(X.shape) == 2 if hasattr(X, "shape") else np.ndim(X[:1]) == 2
-        if is_table and np.shape(y)[1:] in ((), (1,)):
-            return True
-        warnings.warn(
-            "Probabilities stay on the resampled prior: calibration needs the first sampler to get "
-            "a 2D table and one label for each row. calibrate=False accepts this.",
-            stacklevel=4,
-        )
-        return False
+        if not (self.calibrate and classifies and hasattr(last, "predict_proba")):
+            return []
+        # A step that has seen the held-out labels would make the probabilities too sure.
+        return [*(i for i in range(first) if _needs_labels(self.steps[i][1])), first]
 
-    def _fit_model(self, X: Any, y: Any, groups: Any, params: Params) -> None:
-        """Fit the steps from the first sampler on as one `ResampledClassifier`."""
-        body = [pair for pair in self.steps[self._samplers_at()[0] :] if not _is_skipped(pair[1])]
+    def _fit_model(self, start: int, X: Any, y: Any, groups: Any, params: Params) -> None:
+        """Fit the steps from `start` on as one `ResampledClassifier`."""
+        body = [pair for pair in self.steps[start:] if not _is_skipped(pair[1])]
         samplers = [pair for pair in body if _resamples(pair[1])]
         rest, (name, last) = body[len(samplers) :], body[-1]
         params = _taken_by(self._chain(_skipping(body)), params)
         sampler: Pipeline | None
         sampler, estimator = Pipeline(samplers, memory=self.memory), self._chain(rest)
-        if self._interleaves():
+        if any(_resamples(step) for _, step in rest):  # a transformer precedes a sampler
+            if _tunes(last):
+                raise ValueError(
+                    f"{type(last).__name__} cannot tune on real rows with a transformer between "
+                    "two samplers. Put the samplers next to each other."
+                )
             sampler = None
             estimator = Pipeline(body, calibrate=False, **self._options())
         elif len(rest) == 1:
@@ -260,7 +253,7 @@ class Pipeline(pipeline.Pipeline):
         fitted += [model.estimator_] if estimator is last else [*model.estimator_]
         for (_, step), copy in zip(body, fitted, strict=True):
             _adopt(step, copy)
-        self._model = model
+        self._model, self._n_modelled = model, len(self) - start
 
     def _options(self) -> Params:
         return {"transform_input": self.transform_input, "memory": self.memory}
@@ -329,6 +322,26 @@ def make_pipeline(
 
 def _resamples(step: Any) -> bool:
     return hasattr(step, "fit_resample") and not hasattr(step, "transform")
+
+
+def _tunes(step: Any) -> bool:
+    """Whether it is one of our classifiers that must be told which rows are real."""
+    return isinstance(step, Decider) and (
+        step.threshold is not None or getattr(step, "_tunes_itself", False)
+    )
+
+
+def _needs_labels(step: Any) -> bool:
+    parts = [step, *(step.get_params().values() if hasattr(step, "get_params") else ())]
+    return any(
+        isinstance(part, SelectorMixin)  # these use y without requiring it
+        or (isinstance(part, BaseEstimator) and get_tags(part).target_tags.required)
+        for part in parts
+    )
+
+
+def _is_table(X: Any) -> bool:
+    return len(X.shape) == 2 if hasattr(X, "shape") else np.ndim(X[:1]) == 2
 
 
 def _is_skipped(step: Any) -> bool:

@@ -144,6 +144,12 @@ def test_as_a_scorer(metric):
     assert scores[0] == pytest.approx(metric(y[:30], predicted[:30]))
 
 
+def test_as_a_scorer_of_text_labels():
+    X, y = np.arange(8.0)[:, None], np.repeat(["ok", "fault"], 4)
+    scorer = sk.make_scorer(geometric_mean_score, pos_label=None)
+    assert scorer(LogisticRegression().fit(X, y), X, y) == 1
+
+
 def test_shares_of_no_rows_warn():
     with pytest.warns(UndefinedMetricWarning, match="Sensitivity"):
         assert sensitivity_score([0, 0], [0, 1]) == 0

@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import NotFittedError
 from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.feature_selection import SelectKBest
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV
 from sklearn.naive_bayes import MultinomialNB
@@ -35,6 +36,7 @@ LAYOUTS = {
     "sampler first": lambda: [SMOTE(random_state=0)],
     "scaler before": lambda: [StandardScaler(), RandomUnderSampler(random_state=0)],
     "scaler after": lambda: [SMOTE(random_state=0), "passthrough", StandardScaler()],
+    "selection before": lambda: [PCA(), SelectKBest(k=2), SMOTE(random_state=0)],
     "two samplers": lambda: [SMOTE(random_state=0), None, TomekLinks()],
     "interleaved": lambda: [
         SMOTE(sampling_strategy={1: 500}, random_state=0),
@@ -58,7 +60,7 @@ def by_hand(steps, weights=None):
             rows, labels = step.fit_resample(rows, labels)
             weights = None if weights is None else weights[step.plan_.origins]
         elif hasattr(step, "transform"):
-            rows, real = step.fit_transform(rows), step.transform(real)
+            rows, real = step.fit_transform(rows, labels), step.transform(real)
     return rows, labels, weights, real
 
 
@@ -98,6 +100,13 @@ def test_weights_follow_their_rows(head, calibrate, routing):
         pipe = make_pipeline(*steps, calibrate=calibrate).fit(X, y, **{key: weights})
         assert pipe.predict_proba(X).shape == (600, 2)
     np.testing.assert_allclose(pipe[-1].coef_, expected.coef_, rtol=1e-6)
+
+
+def test_a_selection_among_noise_does_not_make_probabilities_sure():
+    noise, new = np.random.default_rng(1).normal(size=(2, 200, 2000))
+    labels = np.arange(200) % 5 == 0
+    pipe = make_pipeline(SelectKBest(k=20), SMOTE(random_state=0), LogisticRegression())
+    assert pipe.fit(noise, labels).predict_proba(new)[:, 1].max() < 0.45
 
 
 def test_our_classifier_ends_any_layout(head):

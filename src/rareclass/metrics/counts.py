@@ -33,7 +33,9 @@ class Counts:
         truth, predicted, weights = outcomes.truth, outcomes.predicted, outcomes.weights
         absent = len(outcomes.labels)  # a spare class without rows
         wrong = truth != predicted
-        hits, misses = np.bincount(2 * truth + wrong, weights, 2 * absent + 2).reshape(-1, 2).T
+        cells = 2 * truth
+        cells += wrong
+        hits, misses = np.bincount(cells, weights, 2 * absent + 2).reshape(-1, 2).T
         weights = None if weights is None else weights[wrong]
         false_alarms = np.bincount(predicted[wrong], weights, absent + 1)
         support = hits + misses
