@@ -1,3 +1,5 @@
+from copy import copy
+
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
@@ -8,7 +10,7 @@ def spy():
 
     class Spy(DecisionTreeClassifier):
         def fit(self, X, y, sample_weight=None):
-            self.X_, self.y_, self.weights_ = X.copy(), y.copy(), sample_weight.copy()
+            self.X_, self.y_, self.weights_ = X.copy(), y.copy(), copy(sample_weight)
             return super().fit(X, y, sample_weight)
 
     return Spy(max_depth=2)

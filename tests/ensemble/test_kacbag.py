@@ -30,9 +30,9 @@ def test_bags_are_balanced_and_members_vote_by_accuracy(spy):
     model = KAcBagClassifier(spy, n_estimators=6, random_state=0, calibrate=False).fit(X, y)
     votes = 0
     for member, rows in zip(model.estimators_, model.estimators_samples_, strict=True):
-        np.testing.assert_array_equal(member.estimator.X_, X[rows])
+        np.testing.assert_array_equal(member.X_, X[rows])
         assert np.bincount(y[rows]).tolist() == [np.bincount(y).min()] * 3
-        votes = votes + member.estimator.score(X, y) * np.eye(3)[member.estimator.predict(X)]
+        votes = votes + member.score(X, y) * np.eye(3)[member.predict(X)]
     assert len(set(model.estimator_weights_)) > 1
     np.testing.assert_allclose(model.predict_proba(X), votes / votes.sum(axis=1, keepdims=True))
 

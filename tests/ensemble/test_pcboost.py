@@ -12,7 +12,7 @@ from rareclass.ensemble.marginals import Marginals
 def test_wrong_synthetic_rows_are_deleted_and_the_others_stay(spy):
     X, y = make_classification(300, 5, weights=[0.8], flip_y=0.1, class_sep=0.5, random_state=0)
     model = PCBoostClassifier(spy, n_estimators=5, random_state=0, calibrate=False).fit(X, y)
-    trees, n, n_deleted = [member.estimator for member in model.estimators_], len(y), 0
+    trees, n, n_deleted = model.estimators_, len(y), 0
     assert len(trees) == 5
     assert len(trees[0].y_) == n + y.sum()
     for before, after in pairwise(trees):

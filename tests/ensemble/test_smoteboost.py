@@ -27,9 +27,9 @@ def test_weights_and_votes_are_those_of_m2_on_the_real_rows_alone(spy, weights):
     mislabels, votes = np.full(len(pairs), 1 / len(pairs)), 0
     for member, error in zip(model.estimators_, model.estimator_errors_, strict=True):
         by_row = np.bincount([i for i, _ in pairs], mislabels)
-        seen = member.estimator.weights_[: len(y)]
+        seen = member.weights_[: len(y)]
         np.testing.assert_allclose(seen / seen.sum(), by_row)
-        h = member.estimator.predict_proba(X)
+        h = member.predict_proba(X)
         lead = np.array([h[i, y[i]] - h[i, wrong] for i, wrong in pairs])
         assert error == pytest.approx(mislabels @ (1 - lead) / 2)
         beta = error / (1 - error)
@@ -42,7 +42,7 @@ def test_weights_and_votes_are_those_of_m2_on_the_real_rows_alone(spy, weights):
 def test_each_round_has_fresh_rows_between_rare_neighbours(spy):
     rare = [0.0, 1, 10, 11]
     X, y = np.c_[np.r_[rare, np.linspace(-5, 15, 30)]], np.r_[[1] * 4, [0] * 30]
-    trees = [member.estimator for member in fit(spy, X, y, k_neighbors=1).estimators_]
+    trees = fit(spy, X, y, k_neighbors=1).estimators_
     assert len(trees) > 1
     for tree in trees:
         np.testing.assert_array_equal(tree.X_[:34], X)
@@ -53,12 +53,12 @@ def test_each_round_has_fresh_rows_between_rare_neighbours(spy):
 
 def test_sampling_strategy_sets_the_rows_of_a_round(spy):
     model = fit(spy, *table(), sampling_strategy={1: 60})
-    assert {member.estimator.y_.sum() for member in model.estimators_} == {60}
+    assert {member.y_.sum() for member in model.estimators_} == {60}
 
 
 def test_a_learner_without_probabilities_votes_whole():
     X, y = table()
     model = fit(LinearSVC(), X, y, n_estimators=1)
-    predicted = model.estimators_[0].estimator.predict(X)
+    predicted = model.estimators_[0].predict(X)
     assert model.estimator_errors_ == pytest.approx([np.mean(predicted != y)])
     np.testing.assert_array_equal(model.predict_proba(X)[:, 1], predicted)

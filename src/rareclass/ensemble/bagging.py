@@ -1,17 +1,15 @@
-"""The one bagging loop: a member for each plan of a sampler, trained side by side."""
+"""The one bagging loop: a member for each bag, trained side by side."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import ClassVar
+from collections.abc import Callable
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from rareclass.ensemble.base import Ensemble
-from rareclass.ensemble.learners import Learner, Member, learner_for
+from rareclass.ensemble.learners import Member, Narrowed
 from rareclass.runtime.checks import check_count, make_rng
 from rareclass.runtime.threads import thread_map
-from rareclass.sampling import Plan
 from rareclass.tables import Dataset
 
 # Smaller bags spend their time in Python, where threads only get in each other's way.
@@ -24,45 +22,76 @@ SHARED_DOCS = {
     {seed_and_threads}""",
     "{bagging_attributes}": """{members}
     estimators_samples_ : list of ndarray
-        The positions of the real rows in each member's bag.""",
+        The positions of the real rows that each member drew.
+    estimators_features_ : list of ndarray
+        The positions of the columns that each member drew.""",
 }
 
 
-def bag(
-    learner: Learner,
-    data: Dataset,
-    plans: Sequence[Plan],
-    rng: np.random.Generator,
-    n_jobs: int | None,
-) -> list[Member]:
-    """A member for each plan. Each has its own seed, so threads do not change the result."""
+class Bag(NamedTuple):
+    data: Dataset
+    drawn: np.ndarray  # the real rows that had a say in it
+    columns: np.ndarray | None = None  # None for all
 
-    def train(task: tuple[Plan, int]) -> Member:
-        plan, seed = task
-        return learner.fitter(np.random.default_rng(seed))(plan.apply(data, n_jobs))
+    @classmethod
+    def of(cls, data: Dataset, rows: np.ndarray) -> Self:
+        return cls(data.take(rows), rows)
 
-    seeds = rng.integers(2**63, size=len(plans)).tolist()
-    threads = n_jobs if len(plans[0]) * len(data.n_levels) >= THREADED_FROM else 1
-    return thread_map(train, zip(plans, seeds, strict=True), threads)
+
+# Makes the bag with a given number, on any thread.
+Drawer = Callable[[int, np.random.Generator], Bag]
 
 
 class BaggingClassifier(Ensemble):
-    """The base of the baggers, which differ in `_plans` and perhaps in `_vote`."""
+    """The base of the baggers, which differ in `_drawer` and perhaps in `_vote`."""
+
+    estimators_samples_: list[np.ndarray]
+    estimators_features_: list[np.ndarray]
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
 
     @abstractmethod
-    def _plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
-        """An endless run of bags."""
+    def _drawer(self, data: Dataset, rng: np.random.Generator) -> Drawer: ...
 
     def _vote(self, member: Member, data: Dataset) -> float:
         return 1.0
 
+    def _n_kept(self) -> int:
+        """How many members of an earlier fit stay."""
+        return 0
+
+    def _bag_rows(self, data: Dataset) -> int:
+        """Roughly the size of a bag."""
+        return int(data.counts.min()) * len(data.labels)
+
+    def _report(self, number: int, bag: Bag) -> None:
+        """Called after each member is trained."""
+
     def _fit(self, data: Dataset) -> None:
+        """Each member has its own seed, so neither threads nor warm starts change the result."""
         n_bags, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)
-        self._learner = learner_for(self.estimator, data, self.n_jobs)
-        plans = list(islice(self._plans(data, rng), n_bags))
-        self.estimators_ = bag(self._learner, data, plans, rng, self.n_jobs)
-        self.estimators_samples_ = [plan.kept for plan in plans]
-        votes = np.array([self._vote(member, data) for member in self.estimators_])
+        n_kept, all_columns = self._n_kept(), np.arange(len(data.n_levels))
+        self._learner = learner = self._make_learner(data)
+        draw = self._drawer(data, rng)
+        seeds = rng.integers(2**63, size=n_bags).tolist()
+
+        def train(number: int) -> tuple[Member, np.ndarray, np.ndarray]:
+            rng = np.random.default_rng(seeds[number])
+            bag = draw(number, rng)
+            if bag.columns is None:
+                member = learner.fitter(rng)(bag.data)
+            else:
+                member = Narrowed.fit(learner, bag.data, bag.columns, rng)
+            self._report(number, bag)
+            return member, bag.drawn, all_columns if bag.columns is None else bag.columns
+
+        threaded = self._bag_rows(data) * len(all_columns) >= THREADED_FROM
+        trained = thread_map(train, range(n_kept, n_bags), self.n_jobs if threaded else 1)
+        if not n_kept:
+            self._members, self.estimators_samples_, self.estimators_features_ = [], [], []
+        for member, drawn, columns in trained:
+            self._members.append(member)
+            self.estimators_samples_.append(drawn)
+            self.estimators_features_.append(columns)
+        votes = np.array([self._vote(member, data) for member in self._members])
         self.estimator_weights_ = votes if votes.any() else np.ones(n_bags)

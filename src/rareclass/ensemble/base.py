@@ -3,11 +3,13 @@
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from rareclass.classifiers.base import Classifier
-from rareclass.ensemble.learners import Learner, Member
+from rareclass.ensemble.learners import Learner, Member, learner_for, unwrapped
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import Seed
+from rareclass.tables import Dataset
 
 SHARED_DOCS = {
     "{estimator}": """estimator : classifier, default=None
@@ -18,10 +20,13 @@ SHARED_DOCS = {
     n_jobs : int, default=None
         The number of threads. None means all cores.""",
     "{members}": """estimators_ : list
-        The members: trees as named tuples of arrays, or else objects that hold a fitted
-        `estimator`. They work on encoded rows and class codes.
+        The members: fitted copies of `estimator`, or our own trees as named tuples of arrays.
+        They work on encoded rows and class codes.
     estimator_weights_ : ndarray
-        Each member's vote.""",
+        Each member's vote.
+    feature_importances_ : ndarray
+        The members' importances, averaged by vote, for each column of the table. Only where the
+        members have them, which C4.5 trees do not.""",
 }
 
 
@@ -32,12 +37,32 @@ class Ensemble(Classifier):
     n_estimators: int
     random_state: Seed
     n_jobs: int | None
-    estimators_: list[Member]
     estimator_weights_: np.ndarray
     _learner: Learner
+    _members: list[Member]
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Classifier.shared_docs
     _soft: ClassVar[bool] = False  # whether a member divides its vote by its class shares
+
+    @property
+    def estimators_(self) -> list[Any]:
+        return [unwrapped(member) for member in self._members]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        check_is_fitted(self)
+        members: list[Any] = self._members
+        taken = self.estimator_weights_ @ [member.feature_importances_ for member in members]
+        importances = np.bincount(self._learner.sources(self.n_features_in_), taken)
+        return importances / (importances.sum() or 1)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`."""
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def _make_learner(self, data: Dataset) -> Learner:
+        return learner_for(self.estimator, data, self.n_jobs)
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
         return self._learner.apply(self._vote_shares, matrix)
@@ -45,7 +70,7 @@ class Ensemble(Classifier):
     def _vote_shares(self, matrix: Matrix) -> np.ndarray:
         votes = np.zeros((matrix.shape[0], len(self.classes_)))
         row_starts = np.arange(0, votes.size, votes.shape[1])
-        for member, weight in zip(self.estimators_, self.estimator_weights_, strict=True):
+        for member, weight in zip(self._members, self.estimator_weights_, strict=True):
             if self._soft:
                 votes += weight * member.shares(matrix)
             else:

@@ -8,8 +8,9 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from rareclass.classifiers.c45.classifier import row_counts
+from rareclass.classifiers.training import weights_of
 from rareclass.ensemble.base import Ensemble
-from rareclass.ensemble.learners import Learner, Member, learner_for
+from rareclass.ensemble.learners import Learner, Member
 from rareclass.runtime.checks import check_count, make_rng
 from rareclass.tables import Dataset
 
@@ -22,6 +23,10 @@ SHARED_DOCS = {
     estimator_errors_ : ndarray
         Each member's weighted error.""",
 }
+
+
+# A row's weight never underflows to zero, whatever the learning rate.
+LEAST_WEIGHT = 1e-200
 
 
 class Round(NamedTuple):
@@ -45,6 +50,10 @@ class Mistakes:
     def __call__(self, member: Member) -> np.ndarray:
         return self.learner.apply(member.votes, self.data.matrix) != self.data.classes
 
+    def factors(self, losses: np.ndarray, step: float) -> np.ndarray:
+        """What each weight is multiplied by: the less its row lost, the more it shrinks."""
+        return np.maximum(losses, math.exp(-step), dtype=np.float64)
+
 
 class PseudoLoss:
     """AdaBoost.M2: a row has a weight for each wrong class, and loses as that class gains on it."""
@@ -61,6 +70,9 @@ class PseudoLoss:
         shares = self.learner.apply(member.shares, self.data.matrix).take(self.cells)
         return (1 - shares[0] + shares[1:]) / 2
 
+    def factors(self, losses: np.ndarray, step: float) -> np.ndarray:
+        return np.exp(step * (losses - 1))
+
 
 def boost(
     learner: Learner,
@@ -70,6 +82,7 @@ def boost(
     round_rows: RoundRows | None = None,
     loss: type[Mistakes | PseudoLoss] = Mistakes,
     only_adds: bool = False,
+    learning_rate: float = 1.0,
 ) -> list[Round]:
     """Add members until one is flawless or no better than chance. Failing all, keep the first.
 
@@ -93,19 +106,34 @@ def boost(
     weights = np.tile(row_counts(data) / per_row, (per_row, 1))
     total = weights.sum()
     for _ in range(n_rounds):
-        member = train(weights.sum(axis=0))
+        member = train(weights.sum(axis=0) if per_row > 1 else weights[0].copy())
         losses = losses_of(member)
         error = float((weights * losses).sum() / total)
         if 0 < error < chance - 1e-9:
             log_odds = math.log((1 - error) * chance / (1 - chance)) - math.log(error)
-            rounds.append(Round(member, log_odds / 2, error))
-            weights *= np.exp(log_odds * (losses - 0.5))
+            rounds.append(Round(member, learning_rate * log_odds / 2, error))
+            weights *= losses_of.factors(losses, learning_rate * log_odds)
+            np.maximum(weights, LEAST_WEIGHT, out=weights)
             weights *= total / weights.sum()
         else:
             rounds.append(Round(member, 0.0, error))
             if round_rows is None or error == 0:
                 break
     return [round_ for round_ in rounds if round_.vote] or [rounds[0]._replace(vote=1.0)]
+
+
+def with_class_totals(data: Dataset, totals: np.ndarray) -> Dataset:
+    """Rescale the weights to a mean of 1, with the classes' totals in the given proportions."""
+    weights = weights_of(data)
+    weights = weights / np.bincount(data.classes, weights)[data.classes] * totals[data.classes]
+    return replace(data, weights=weights / weights.mean())
+
+
+def standing_for(drawn: Dataset, weighted: Dataset) -> Dataset:
+    """The drawn rows of a class stand for all of it, so they take on its whole weight."""
+    weights = weights_of(weighted)
+    totals = [weights.sum(where=weighted.classes == code) for code in range(len(weighted.labels))]
+    return with_class_totals(drawn, np.array(totals))
 
 
 class BoostingClassifier(Ensemble):
@@ -118,12 +146,24 @@ class BoostingClassifier(Ensemble):
         """The rows to boost on, and how each round makes its own from them, if it does."""
         return data, None
 
+    def _learning_rate(self) -> float:
+        return 1.0
+
     def _fit(self, data: Dataset) -> None:
         n_rounds, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)
-        self._learner = learner_for(self.estimator, data, self.n_jobs)
+        self._learner = self._make_learner(data)
         data, round_rows = self._rows(data, rng)
         loss = PseudoLoss if self._soft else Mistakes
-        rounds = boost(self._learner, data, n_rounds, rng, round_rows, loss, self._only_adds)
-        self.estimators_ = [round_.member for round_ in rounds]
+        rounds = boost(
+            self._learner,
+            data,
+            n_rounds,
+            rng,
+            round_rows,
+            loss,
+            self._only_adds,
+            self._learning_rate(),
+        )
+        self._members = [round_.member for round_ in rounds]
         self.estimator_weights_ = np.array([round_.vote for round_ in rounds])
         self.estimator_errors_ = np.array([round_.error for round_ in rounds])

@@ -1,14 +1,18 @@
 """Boosting after under-sampling with weighted boundary points."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rareclass.classifiers.thresholds import Threshold
-from rareclass.classifiers.training import weights_of
 from rareclass.ensemble.base import Unweighted
-from rareclass.ensemble.boosting import BoostingClassifier, Round, RoundRows
+from rareclass.ensemble.boosting import (
+    BoostingClassifier,
+    Round,
+    RoundRows,
+    standing_for,
+    with_class_totals,
+)
 from rareclass.runtime.checks import Seed, check_choice
 from rareclass.tables import Dataset
 from rareclass.under_sampling.weighted_boundary import WeightedBoundaryUnderSampler
@@ -85,15 +89,6 @@ class CWBUSCClassifier(Unweighted, BoostingClassifier):
             return next(plans).apply(data), None
 
         def draw(weighted: Dataset, last: Round | None) -> Dataset:
-            """The drawn rows of a class stand for all of it, so they take on its whole weight."""
-            totals = np.bincount(weighted.classes, weighted.weights)
-            return _with_class_totals(next(plans).apply(weighted), totals)
+            return standing_for(next(plans).apply(weighted), weighted)
 
-        return _with_class_totals(data, np.ones(len(data.labels))), draw
-
-
-def _with_class_totals(data: Dataset, totals: np.ndarray) -> Dataset:
-    """Rescale the weights to a mean of 1, with the classes' totals in the given proportions."""
-    weights = weights_of(data)
-    weights = weights / np.bincount(data.classes, weights)[data.classes] * totals[data.classes]
-    return replace(data, weights=weights / weights.mean())
+        return with_class_totals(data, np.ones(len(data.labels))), draw

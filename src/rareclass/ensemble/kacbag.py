@@ -1,12 +1,13 @@
 """Bagging that favours the central rows of the large classes."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 
 from rareclass.classifiers.thresholds import Threshold
-from rareclass.ensemble.bagging import BaggingClassifier
+from rareclass.ensemble.bagging import Bag, BaggingClassifier, Drawer
 from rareclass.ensemble.base import Unweighted
 from rareclass.ensemble.learners import Member
 from rareclass.geometry.clusters import kmeans
@@ -67,10 +68,12 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
         self.cv = cv
         self.calibrate = calibrate
 
-    def _plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
+    def _drawer(self, data: Dataset, rng: np.random.Generator) -> Drawer:
         first = check_count(self.n_clusters, "n_clusters")
         ks = [first >> run for run in range(max(1, first.bit_length() - 1))]
-        return _CentralSampler(self.sampling_strategy, ks, self.scale, self.n_jobs).plans(data, rng)
+        sampler = _CentralSampler(self.sampling_strategy, ks, self.scale, self.n_jobs)
+        plans = list(islice(sampler.plans(data, rng), self.n_estimators))
+        return lambda number, _: Bag(plans[number].apply(data, self.n_jobs), plans[number].kept)
 
     def _vote(self, member: Member, data: Dataset) -> float:
         return float(np.mean(self._learner.apply(member.votes, data.matrix) == data.classes))

@@ -2,15 +2,17 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
 from rareclass.classifiers.c45.classifier import (
+    BLOCK_CELLS,
     C45Classifier,
     dense,
     grower_for,
@@ -20,8 +22,12 @@ from rareclass.classifiers.c45.classifier import (
 )
 from rareclass.classifiers.c45.growth import Rules, Scratch
 from rareclass.classifiers.c45.sorting import Head
+from rareclass.classifiers.levels import many_levelled
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
+from rareclass.runtime.compiled import as_input
+from rareclass.runtime.threads import spans, thread_map
+from rareclass.sampling.estimators import seeded
 from rareclass.tables import Dataset
 from rareclass.tables.scaling import Scaler
 
@@ -77,6 +83,14 @@ class TreeLearner:
         """`score(matrix)`, with the rows in the form that members take."""
         return in_dense_blocks(score, matrix, self.n_jobs)
 
+    def sources(self, width: int) -> np.ndarray:
+        """For each column that members take, the one of the table's `width` that it comes from."""
+        return np.arange(width)
+
+    def prepared(self, data: Dataset) -> tuple[Self, Dataset]:
+        """The rows with the columns that members take, and the learner for such rows."""
+        return self, data
+
 
 @dataclass(frozen=True)
 class EstimatorMember:
@@ -89,31 +103,84 @@ class EstimatorMember:
         return self.estimator.predict(matrix).astype(np.intp)
 
     def shares(self, matrix: Matrix) -> np.ndarray:
+        if _is_plain_tree(self.estimator) and matrix.dtype == np.float32:
+            # Checking the rows again for every tree would take longer than walking it.
+            leaves = self.estimator.apply(matrix, check_input=sparse.issparse(matrix))
+            table = np.zeros((self.estimator.tree_.node_count, self.n_classes))
+            table[:, self.estimator.classes_] = self.estimator.tree_.value[:, 0]
+            return table.take(leaves, axis=0)
         if not hasattr(self.estimator, "predict_proba"):
             return np.eye(self.n_classes)[self.votes(matrix)]
         shares = np.zeros((matrix.shape[0], self.n_classes))
         shares[:, self.estimator.classes_] = self.estimator.predict_proba(matrix)
         return shares
 
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return self.estimator.feature_importances_
+
+
+@dataclass(frozen=True)
+class Narrowed:
+    """A member that sees only some of the `width` columns that the others take."""
+
+    member: Any
+    columns: np.ndarray
+    width: int
+
+    @classmethod
+    def fit(
+        cls, learner: "Learner", data: Dataset, chosen: np.ndarray, rng: np.random.Generator
+    ) -> Self:
+        """Learn from the chosen columns of the table."""
+        sources = learner.sources(len(data.n_levels))
+        order = np.argsort(sources, kind="stable")
+        starts = sources[order].searchsorted(np.arange(len(data.n_levels) + 1))
+        columns = np.concatenate([order[starts[c] : starts[c + 1]] for c in chosen])
+        learner, data = learner.prepared(data)
+        data = replace(data, matrix=data.matrix[:, columns], n_levels=data.n_levels[columns])
+        return cls(learner.fitter(rng)(data), columns, len(sources))
+
+    def votes(self, matrix: Matrix) -> np.ndarray:
+        return self.member.votes(self._narrow(matrix))
+
+    def shares(self, matrix: Matrix) -> np.ndarray:
+        return self.member.shares(self._narrow(matrix))
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        return np.bincount(self.columns, self.member.feature_importances_, self.width)
+
+    def _narrow(self, matrix: Matrix) -> Matrix:
+        part = matrix[:, self.columns]
+        return part if sparse.issparse(part) else as_input(part)
+
+
+def unwrapped(member: Member) -> Any:
+    """The fitted estimator in a member, or else the member."""
+    inner = member.member if isinstance(member, Narrowed) else member
+    return inner.estimator if isinstance(inner, EstimatorMember) else inner
+
 
 @dataclass(frozen=True)
 class EstimatorLearner:
-    """Any classifier. With a `scaler`, levels reach it as indicators and gaps as medians."""
+    """Any classifier. With a `scaler`, levels reach it as indicators, and gaps filled."""
 
     estimator: Any
     scaler: Scaler | None
+    n_jobs: int | None
 
     def condense(self, data: Dataset) -> Dataset:
         return data
 
     def trainer(self, data: Dataset, rng: np.random.Generator) -> Trainer:
-        matrix = self._numbers(data.matrix)
+        matrix = self.taken(data.matrix)
 
         def train(weights: np.ndarray) -> Member:
-            model = clone(self.estimator)
-            seeds = [name for name in model.get_params() if name.split("__")[-1] == "random_state"]
-            model.set_params(**{name: int(rng.integers(2**31 - 1)) for name in sorted(seeds)})
-            if has_fit_parameter(model, "sample_weight"):
+            model = seeded(self.estimator, rng)
+            if data.weights is None:
+                model.fit(matrix, data.classes)
+            elif has_fit_parameter(model, "sample_weight"):
                 model.fit(matrix, data.classes, sample_weight=weights)
             else:
                 rows = _draw_by_weight(data, weights, rng)
@@ -126,7 +193,33 @@ class EstimatorLearner:
         return lambda data: self.trainer(data, rng)(row_counts(data))
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
-        return score(self._numbers(matrix))
+        if _is_plain_tree(self.estimator):
+            return in_blocks(lambda block: score(self.taken(block)), matrix, self.n_jobs)
+        return score(self.taken(matrix))
+
+    def sources(self, width: int) -> np.ndarray:
+        if self.scaler is None:
+            return np.arange(width)
+        n_levels = self.scaler.n_levels
+        nominal = np.flatnonzero(n_levels)
+        # Numbers come first. Gaps and unseen levels have indicators too.
+        return np.r_[np.flatnonzero(n_levels == 0), nominal.repeat(n_levels[nominal] + 2)]
+
+    def prepared(self, data: Dataset) -> tuple[Self, Dataset]:
+        matrix = self._numbers(data.matrix)
+        n_levels = np.zeros(matrix.shape[1], np.intp)
+        return replace(self, scaler=None), replace(data, matrix=matrix, n_levels=n_levels)
+
+    def taken(self, matrix: Matrix) -> Matrix:
+        """The rows as members take them: for scikit-learn's trees, converted once for all."""
+        numbers = self._numbers(matrix)
+        if not _is_plain_tree(self.estimator):
+            return numbers
+        numbers = numbers.astype(np.float32, copy=False)
+        if not sparse.issparse(numbers):
+            return numbers
+        indices = (part.astype(np.int32, copy=False) for part in (numbers.indices, numbers.indptr))
+        return sparse.csr_array((numbers.data, *indices), numbers.shape)
 
     def _numbers(self, matrix: Matrix) -> Matrix:
         if self.scaler is None:
@@ -159,11 +252,39 @@ def learner_for(estimator: Any, data: Dataset, n_jobs: int | None) -> Learner:
             "estimator must be a classifier such as C45Classifier(max_depth=4), or None, "
             f"not {estimator!r}."
         )
+    stays_dense = not (sparse.issparse(data.matrix) or many_levelled(data.n_levels).any())
+    keep_gaps = stays_dense and get_tags(estimator).input_tags.allow_nan
+    return EstimatorLearner(unseeded(estimator), scaler_for(data, keep_gaps), n_jobs)
+
+
+def unseeded(estimator: Any) -> Any:
+    """A copy for `seeded` to fill in: members with one seed would all make the same choices."""
+    seeds = [name for name in estimator.get_params() if name.endswith("random_state")]
+    return clone(estimator).set_params(**dict.fromkeys(seeds))
+
+
+def scaler_for(data: Dataset, keep_gaps: bool = False) -> Scaler | None:
+    """What turns the rows into plain numbers, unless they already are."""
     values = data.matrix.data if sparse.issparse(data.matrix) else data.matrix
-    scaler = None
-    if data.n_levels.any() or np.isnan(values).any():
-        scaler = Scaler.fit(data.matrix, data.n_levels, scale=False, names=data.names)
-    return EstimatorLearner(estimator, scaler)
+    if not data.n_levels.any() and (keep_gaps or not np.isnan(values).any()):
+        return None
+    scaler = Scaler.fit(data.matrix, data.n_levels, scale=False, names=data.names)
+    if keep_gaps:
+        return replace(scaler, fills=np.where(data.n_levels > 0, scaler.fills, np.nan))
+    return scaler
+
+
+def in_blocks(score: Scorer, matrix: Matrix, n_jobs: int | None) -> np.ndarray:
+    """`score(matrix)` on threads, over blocks of rows that stay in the cache. Sparse stays so."""
+    n_rows = matrix.shape[0]
+    blocks = spans(n_rows, max(1024, BLOCK_CELLS * n_rows // max(1, matrix.size)))
+    if len(blocks) <= 1:
+        return score(matrix)
+    return np.concatenate(thread_map(lambda rows: score(matrix[rows]), blocks, n_jobs))
+
+
+def _is_plain_tree(estimator: Any) -> bool:
+    return type(estimator) is DecisionTreeClassifier
 
 
 def _draw_by_weight(data: Dataset, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -58,6 +58,13 @@ CLASSIFIER_FAMILIES = {
         "smoteboost": Entry(ensemble.SMOTEBoostClassifier, "Boosting with SMOTE in every round"),
         "pcboost": Entry(ensemble.PCBoostClassifier, "Boosting with rare rows drawn by column"),
         "kacbag": Entry(ensemble.KAcBagClassifier, "Bagging on common rows near cluster centres"),
+        "rusboost": Entry(ensemble.RUSBoostClassifier, "Boosting on a random draw in every round"),
+        "easy-ensemble": Entry(ensemble.EasyEnsembleClassifier, "AdaBoost on each of ten draws"),
+        "balanced-bagging": Entry(ensemble.BalancedBaggingClassifier, "Trees on balanced bags"),
+        "balanced-forest": Entry(
+            ensemble.BalancedRandomForestClassifier, "Random forest on balanced draws"
+        ),
+        "self-paced": Entry(ensemble.SelfPacedEnsembleClassifier, "Trees on ever harder draws"),
         "c45": Entry(classifiers.C45Classifier, "One C4.5 decision tree", plain=True),
         "gradient-boosting": Entry(
             HistGradientBoostingClassifier,
