@@ -32,13 +32,12 @@ class Counts:
         """For `labels` in their order, or for all that occur. Rows of other classes still count."""
         truth, predicted, weights = outcomes.truth, outcomes.predicted, outcomes.weights
         absent = len(outcomes.labels)  # a spare class without rows
-        wrong = truth != predicted
-        cells = 2 * truth
-        cells += wrong
-        hits, misses = np.bincount(cells, weights, 2 * absent + 2).reshape(-1, 2).T
+        support = np.bincount(truth, weights, absent + 1)
+        wrong = np.flatnonzero(truth != predicted)
         weights = None if weights is None else weights[wrong]
+        misses = np.bincount(truth[wrong], weights, absent + 1)
         false_alarms = np.bincount(predicted[wrong], weights, absent + 1)
-        support = hits + misses
+        hits = support - misses
         rejections = np.maximum(support.sum() - support - false_alarms, 0)
         code_of = {label: code for code, label in enumerate(outcomes.labels)}
         codes = [code_of.get(label, absent) for label in outcomes.chosen(labels)]
