@@ -1,6 +1,5 @@
 """scikit-learn's Pipeline, with samplers among the steps."""
 
-import inspect
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -19,6 +18,7 @@ from sklearn.utils.validation import check_memory
 
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.decision import Decider
+from rareclass.classifiers.resampler import resample_with_weights
 from rareclass.runtime.checks import check_choice, did_you_mean
 
 __all__ = ["Pipeline", "make_pipeline"]
@@ -378,15 +378,4 @@ def _one_set_of_weights(params: Params, keys: list[str]) -> Any:
 
 def _resample(sampler: Any, X: Any, y: Any, weights: Any) -> tuple[Any, ...]:
     """The fitted sampler, and the rows, labels and weights that it returns."""
-    if (
-        weights is not None
-        and "sample_weight" in inspect.signature(sampler.fit_resample).parameters
-    ):
-        return sampler, *sampler.fit_resample(X, y, sample_weight=weights)
-    X, y = sampler.fit_resample(X, y)
-    if weights is not None and not hasattr(sampler, "sample_indices_"):
-        raise ValueError(
-            f"{type(sampler).__name__} cannot carry sample_weight to the rows it returns. "
-            "Use a sampler from rareclass, or leave out the weights."
-        )
-    return sampler, X, y, None if weights is None else np.asarray(weights)[sampler.sample_indices_]
+    return sampler, *resample_with_weights(sampler, X, y, weights)

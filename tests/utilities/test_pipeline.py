@@ -6,6 +6,7 @@ import pytest
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.cluster import KMeans
+from sklearn.datasets import make_classification
 from sklearn.decomposition import PCA
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.exceptions import NotFittedError
@@ -235,3 +236,10 @@ def test_mistakes():
         make_pipeline(LinearSVC(), SMOTE(), LogisticRegression()).fit(X, y)
     with pytest.raises(ValueError, match="next to each other"):
         make_pipeline(SMOTE(), PCA(), TomekLinks(), KELMClassifierCV()).fit(X, y)
+
+
+def test_a_pipeline_that_resamples_and_tunes_can_itself_be_wrapped():
+    X, y = make_classification(120, 5, weights=[0.8], random_state=0)
+    pipe = make_pipeline(StandardScaler(), SMOTE(random_state=0), KELMClassifierCV())
+    wrapped = ResampledClassifier(None, pipe, cv=2).fit(X, y)
+    np.testing.assert_array_equal(wrapped.predict(X), pipe.fit(X, y).predict(X))

@@ -240,7 +240,11 @@ def _fitted(unfitted: Any, resampler: Resampler, rows: np.ndarray | None) -> Any
 
 def _tuner_at_end(estimator: Any) -> Classifier | None:
     """The last step of a Pipeline, if it is one of our classifiers that tune themselves."""
-    last = estimator.steps[-1][1] if isinstance(estimator, Pipeline) else None
+    if not isinstance(estimator, Pipeline):
+        return None
+    *before, last = (step for _, step in estimator.steps)
+    if any(hasattr(step, "fit_resample") for step in before):  # it looks after its tuner itself
+        return None
     return last if isinstance(last, Classifier) and last._tunes_itself else None
 
 

@@ -51,18 +51,7 @@ class Resampler:
         sampler, (X, y, weights) = self._copy_for(rows), self._real_table(rows)
         if sampler is None:
             return X, y, weights
-        if weights is None:
-            X, y = sampler.fit_resample(X, y)
-        elif "sample_weight" in inspect.signature(sampler.fit_resample).parameters:
-            X, y, weights = sampler.fit_resample(X, y, sample_weight=weights)
-        else:
-            X, y = sampler.fit_resample(X, y)
-            if not hasattr(sampler, "sample_indices_"):
-                raise ValueError(
-                    f"{type(sampler).__name__} cannot carry sample_weight to the rows it returns. "
-                    "Use a sampler from rareclass, or leave out the weights."
-                )
-            weights = weights[sampler.sample_indices_]
+        X, y, weights = resample_with_weights(sampler, X, y, weights)
         self._check_no_class_lost(np.unique(y))
         return X, np.asarray(y), weights
 
@@ -88,3 +77,18 @@ class Resampler:
                 f"{type(self.sampler).__name__} returned the classes {labels.tolist()}, but it "
                 f"must keep rows of exactly {needed}. Make it remove fewer rows."
             )
+
+
+def resample_with_weights(sampler: Any, X: Any, y: Any, weights: Any) -> tuple[Any, ...]:
+    """The rows, labels and weights (or None) after any library's sampler."""
+    if weights is None:
+        return *sampler.fit_resample(X, y), None
+    if "sample_weight" in inspect.signature(sampler.fit_resample).parameters:
+        return sampler.fit_resample(X, y, sample_weight=weights)
+    X, y = sampler.fit_resample(X, y)
+    if not hasattr(sampler, "sample_indices_"):
+        raise ValueError(
+            f"{type(sampler).__name__} cannot carry sample_weight to the rows it returns. "
+            "Use a sampler from rareclass, or leave out the weights."
+        )
+    return X, y, np.asarray(weights)[sampler.sample_indices_]

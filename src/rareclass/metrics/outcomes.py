@@ -7,7 +7,7 @@ import numpy as np
 
 from rareclass.tables import read_weights
 from rareclass.tables.containers import as_array, read_vector, take
-from rareclass.tables.labels import _code
+from rareclass.tables.labels import code_labels
 
 
 @dataclass(frozen=True)
@@ -72,5 +72,5 @@ def _distinct(y: Any, name: str) -> tuple[list[Any], np.ndarray]:
             f"{name} has shape {y.shape}, but one label for each of one or more rows is needed. "
             "Multilabel targets and probabilities are not supported."
         )
-    codes, examples = _code(read_vector(y))
+    codes, examples = code_labels(read_vector(y))
     return as_array(take(y, examples)).tolist(), codes

@@ -51,6 +51,7 @@ class KMeansSMOTE(SMOTE):
         for name in ("cluster_balance_threshold", "density_exponent"):
             if getattr(self, name) != "auto":
                 check_number(getattr(self, name), name)
+        self.cluster_balance_threshold_ = self.cluster_balance_threshold
         clusters, lacking = self._clusters(data, rng), self._lacking(data, targets)
         runs: list[Iterator[Plan]] = []
         for code, n_new in lacking.items():

@@ -36,6 +36,7 @@ class SMOTENC(SMOTE):
     ----------
     categorical_features_, continuous_features_ : ndarray
         Column positions.
+    n_features_ : int
     """
 
     categorical_features: Any = field(default="auto", kw_only=False)
@@ -68,6 +69,7 @@ class SMOTENC(SMOTE):
         return mask
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
+        self.n_features_ = len(data.n_levels)
         self.categorical_features_ = np.flatnonzero(data.n_levels)
         self.continuous_features_ = np.flatnonzero(data.n_levels == 0)
         return super()._plans(data, targets, rng)

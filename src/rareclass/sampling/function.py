@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin
 from sklearn.utils import Tags
 
 from rareclass.tables import Labels, Table, as_table, read_weights
-from rareclass.tables.containers import _is_from, as_array
+from rareclass.tables.containers import as_array, is_from
 
 EXACT_IN_FLOAT = 2**53
 
@@ -144,8 +144,8 @@ def _like(original: Any, result: Any) -> Any:
         return result
     if isinstance(original, list):
         return result.tolist()
-    in_pandas = _is_from("pandas", original, "Series", "DataFrame")
-    if not (in_pandas or _is_from("polars", original, "Series", "DataFrame")):
+    in_pandas = is_from("pandas", original, "Series", "DataFrame")
+    if not (in_pandas or is_from("polars", original, "Series", "DataFrame")):
         return result
     if len(original.shape) == 1:
         return _series_like(original, result)
@@ -166,7 +166,7 @@ def _like(original: Any, result: Any) -> Any:
 def _series_like(original: Any, cells: np.ndarray) -> Any:
     """In the original's dtype, unless that would change what the function returned."""
     series, dtype = type(original), original.dtype
-    if _is_from("pandas", original, "Series"):
+    if is_from("pandas", original, "Series"):
         plain = series(cells, name=original.name)
         if dtype == "category" and not plain.dropna().isin(dtype.categories).all():
             return plain

@@ -16,15 +16,15 @@ def as_table(X: Any) -> Table:
     if isinstance(X, Table):
         return X
     table: Table
-    if _is_from("pandas", X, "DataFrame"):
+    if is_from("pandas", X, "DataFrame"):
         from rareclass.tables.pandas_table import PandasTable
 
         table = PandasTable(X)
-    elif _is_from("polars", X, "DataFrame"):
+    elif is_from("polars", X, "DataFrame"):
         from rareclass.tables.polars_table import PolarsTable
 
         table = PolarsTable(X)
-    elif _is_from("polars", X, "LazyFrame"):
+    elif is_from("polars", X, "LazyFrame"):
         raise TypeError("X is a polars LazyFrame. Call .collect() on it first.")
     else:
         matrix = X if sparse.issparse(X) else as_array(X)
@@ -57,11 +57,11 @@ def as_array(items: Any) -> np.ndarray:
 
 def read_vector(vector: Any) -> Column:
     """Read a one-dimensional container."""
-    if _is_from("pandas", vector, "Series"):
+    if is_from("pandas", vector, "Series"):
         from rareclass.tables import pandas_table
 
         return pandas_table.read_series(vector)
-    if _is_from("polars", vector, "Series"):
+    if is_from("polars", vector, "Series"):
         from rareclass.tables import polars_table
 
         return polars_table.read_series(vector)
@@ -70,11 +70,11 @@ def read_vector(vector: Any) -> Column:
 
 def take(container: Any, rows: np.ndarray) -> Any:
     """These rows of labels or weights, in the container that they came in."""
-    if _is_from("pandas", container, "Series", "DataFrame", "Index") or _is_from(
+    if is_from("pandas", container, "Series", "DataFrame", "Index") or is_from(
         "pandas.api.extensions", container, "ExtensionArray"
     ):
         return container.take(rows)
-    if _is_from("polars", container, "Series", "DataFrame"):
+    if is_from("polars", container, "Series", "DataFrame"):
         return container[rows]
     if sparse.issparse(container):
         return SparseTable(container).take(rows)
@@ -85,7 +85,7 @@ def take(container: Any, rows: np.ndarray) -> Any:
 def share_index(inputs: list[Any], outputs: list[Any], recipe: Recipe) -> None:
     """Give all pandas outputs one index, made from that of the first pandas input."""
     pairs = zip(inputs, outputs, strict=True)
-    indexed = [pair for pair in pairs if _is_from("pandas", pair[0], "Series", "DataFrame")]
+    indexed = [pair for pair in pairs if is_from("pandas", pair[0], "Series", "DataFrame")]
     if indexed:
         from rareclass.tables.pandas_table import output_index
 
@@ -94,6 +94,6 @@ def share_index(inputs: list[Any], outputs: list[Any], recipe: Recipe) -> None:
             output.index = index
 
 
-def _is_from(library: str, thing: Any, *classes: str) -> bool:
+def is_from(library: str, thing: Any, *classes: str) -> bool:
     module = sys.modules.get(library)
     return module is not None and isinstance(thing, tuple(getattr(module, c) for c in classes))

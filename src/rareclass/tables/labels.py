@@ -28,7 +28,7 @@ class Labels:
                 f"X has {n_rows} rows but y has {len(vector)} labels: "
                 "inconsistent numbers of samples. Give one label for each row."
             )
-        codes, examples = _code(read_vector(vector))
+        codes, examples = code_labels(read_vector(vector))
         values = as_array(take(vector, examples))
         if values.dtype == object and not any(isinstance(value, str) for value in values):
             values = np.array(values.tolist())
@@ -82,7 +82,7 @@ def _as_vector(y: Any) -> np.ndarray:
     )
 
 
-def _code(column: Column) -> tuple[np.ndarray, np.ndarray]:
+def code_labels(column: Column) -> tuple[np.ndarray, np.ndarray]:
     """Codes from 0 in any order, and a row that has each."""
     values = column.values
     missing = values < 0 if column.levels is not None else values != values
