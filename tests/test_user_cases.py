@@ -177,16 +177,11 @@ def test_float_ratio_missed_by_less_than_one_row():
 
 
 def test_smoteenn_does_not_ignore_its_ratio_when_given_a_smote():
-    """A ratio beside a custom SMOTE is obeyed or refused, not lost."""
+    """A ratio beside a custom SMOTE is obeyed, not lost."""
     X, y = blobs(100, 12, shift=50)  # so far apart that cleaning removes nothing
     smote = make("SMOTE", k_neighbors=3)
-    try:
-        sampler = make("SMOTEENN", sampling_strategy=0.5, smote=smote)
-        _, y_out = sampler.fit_resample(X, y)
-    except ValueError as error:
-        assert "sampling_strategy" in str(error)
-    else:
-        assert counts(y_out) == {0: 100, 1: 50}
+    _, y_out = make("SMOTEENN", sampling_strategy=0.5, smote=smote).fit_resample(X, y)
+    assert counts(y_out) == {0: 100, 1: 50}
 
 
 def test_balanced_bagging_keeps_the_ratio_of_its_sampler():
@@ -305,14 +300,10 @@ def test_enn_majority_vote_with_text_labels():
 
 
 def test_one_hot_target_is_not_reshaped():
-    """A two-column one-hot y comes back as such, or is refused."""
+    """A two-column one-hot y comes back as such."""
     X, y = blobs(40, 10)
-    try:
-        _, y_out = make("SMOTE").fit_resample(X, np.eye(2, dtype=int)[y])
-    except ValueError as error:
-        assert "one-hot" in str(error).lower() or "shape" in str(error).lower()
-    else:
-        np.testing.assert_array_equal(y_out, np.eye(2, dtype=int)[labels(40, 40)])
+    _, y_out = make("SMOTE").fit_resample(X, np.eye(2, dtype=int)[y])
+    np.testing.assert_array_equal(y_out, np.eye(2, dtype=int)[labels(40, 40)])
 
 
 # Column types
