@@ -16,10 +16,7 @@ REASONS = {
     "kelm": "it fits five kernel widths, scores each at several C by leave-one-out, and refits",
     "penalty-svm": "it fits an SVM for each C, width and inner fold",
     "iht": "it fits five random forests",
-    "svm-smote": "it fits an SVM",
-    "kmeans-smote": "it clusters all rows first",
-    "prowsyn": "it finds every common row's nearest rare rows once for each layer",
-    "cnn": "it classifies the remaining rows again after every batch that it stores",
+    "gradient-boosting": "it fits five more models to tune its threshold",
     "weighted-boundary": "it needs k-means with k = m and every common row's neighbours",
 }
 

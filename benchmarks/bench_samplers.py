@@ -29,7 +29,8 @@ PARTS = {
 }
 SETTINGS = {
     "SMOTENC": {"categorical_features": "auto"},
-    "KMeansSMOTE": {"cluster_balance_threshold": 0.001},  # the peer fails with its default
+    # On creditcard, the peer fails with the default of either.
+    "KMeansSMOTE": {"cluster_balance_threshold": 0.001, "density_exponent": 2},
 }
 DETERMINISTIC = {
     "TomekLinks",
