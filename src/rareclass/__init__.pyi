@@ -8,6 +8,7 @@ from . import model_selection as model_selection
 from . import over_sampling as over_sampling
 from . import pipeline as pipeline
 from . import under_sampling as under_sampling
+from .auto import AutoClassifier as AutoClassifier
 from .classifiers import C45Classifier as C45Classifier
 from .classifiers import CostSensitiveClassifier as CostSensitiveClassifier
 from .classifiers import ELMClassifier as ELMClassifier
@@ -34,6 +35,7 @@ from .ensemble import SelfPacedEnsembleClassifier as SelfPacedEnsembleClassifier
 from .ensemble import SMOTEBoostClassifier as SMOTEBoostClassifier
 from .evaluation import Comparison as Comparison
 from .evaluation import compare as compare
+from .evaluation import profile as profile
 from .io import read_table as read_table
 from .model_selection import InstanceHardnessCV as InstanceHardnessCV
 from .over_sampling import ADASYN as ADASYN

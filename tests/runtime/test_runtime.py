@@ -18,6 +18,7 @@ LAYERS = [
     {"combine"},
     {"classifiers"},
     {"ensemble", "pipeline", "datasets", "model_selection"},
+    {"auto"},
     {"evaluation"},
     {"report", "io"},
     {"cli"},

@@ -7,7 +7,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassif
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from rareclass import classifiers, combine, ensemble, over_sampling, under_sampling
+from rareclass import auto, classifiers, combine, ensemble, over_sampling, under_sampling
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,13 @@ class Entry:
 
 
 CLASSIFIER_FAMILIES = {
+    "Automatic": {
+        "auto": Entry(
+            auto.AutoClassifier,
+            "A blend of trees and kernel machines, threshold tuned for F1",
+            {"threshold": "f1"},
+        ),
+    },
     "Kernel machines and linear models": {
         "kelm": Entry(
             classifiers.KELMClassifierCV,

@@ -1,0 +1,14 @@
+"""The candidates, in the order tried, each with its claim on the time that is left."""
+
+from rareclass.auto.boosting import Boosting
+from rareclass.auto.forest import Forest
+from rareclass.auto.machines import Machine
+from rareclass.auto.trials import Candidate
+
+PORTFOLIO: tuple[tuple[Candidate, float], ...] = (
+    (Forest("extra trees on under-sampled rows", 160, ratio=2), 0.15),
+    (Forest("extra trees", 240), 0.2),
+    (Machine("RBF kernel machine", "rbf", (1 / 32, 1 / 8, 1 / 2, 2)), 0.3),
+    (Machine("Laplacian kernel machine on ranks", "laplacian", (1 / 4, 1), ranks=True), 0.4),
+    (Boosting("gradient boosting", 6, 0.3, False, 0.08), 1.0),
+)
