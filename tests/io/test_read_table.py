@@ -150,11 +150,11 @@ def test_spellings_of_a_label_are_one_class(read_cells):
         (CLEAN.replace("3,bad", "3,3,bad"), "line 4 has more cells"),
         (CLEAN + "7.5,7,ok,late\n", "line 8 has"),
         (CLEAN.replace("3,bad", '3,"bad'), "quote"),
-        (CLEAN.replace(",", " "), "--separator"),
+        (CLEAN.replace(",", "~"), "--separator"),
         ("1,5;2,5;x\n3,5;4,5;y\n", "--separator ';'"),
         (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
         (b"PAR1 and nothing else", "Parquet"),
-        (b"PK\x03\x04", "Save the table as CSV"),
+        (b"PK\x03\x04", "not a readable workbook"),
     ],
 )
 def test_bad_files(read, content, message):

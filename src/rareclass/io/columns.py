@@ -44,7 +44,7 @@ def read_column(
         if _fits(dates, cells, "dates"):
             return dates
     if _are_codes(cells.drop_nulls()):
-        warnings.warn(f"Column {cells.name!r} holds codes, and is read as text.", stacklevel=4)
+        warnings.warn(f"Column {cells.name!r} holds codes, and is read as text.", stacklevel=5)
         return cells
     numbers = parse_numbers(cells, decimal)
     if _fits(numbers, cells, "numbers"):
@@ -108,6 +108,6 @@ def _merge_spellings(words: pl.Series, keys: pl.Series) -> pl.Series:
     warnings.warn(
         f"Column {words.name!r} spells a value in several ways: {words[row]!r} is read as "
         f"{merged[row]!r}. Pass --text {words.name!r} to keep them apart.",
-        stacklevel=4,
+        stacklevel=5,
     )
     return merged

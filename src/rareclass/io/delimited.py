@@ -25,8 +25,15 @@ def read_cells(
 ) -> tuple[pl.DataFrame, str]:
     """The table's cells as written, and its separator."""
     rows, separator, skipped = _split(lines, name, separator, skip)
+    return find_table(rows, name, header, skip, skipped), separator
+
+
+def find_table(
+    rows: pl.DataFrame, name: str, header: bool | None, skip: int | None, skipped: int = 0
+) -> pl.DataFrame:
+    """The named columns among rows of cells, above which `skipped` lines were left out."""
     blank = pl.all().fill_null("").str.strip_chars() == ""
-    if rows[:, -1:].select(blank).to_series().any():
+    if rows.width and rows[:, -1:].select(blank).to_series().any():
         rows = rows.filter(~pl.all_horizontal(blank))
     if rows.is_empty():
         raise ValueError(f"{name} is empty.")
@@ -43,10 +50,10 @@ def read_cells(
             f"Even out the rows, or pass --skip {skipped} if the table starts there."
         )
     if not header:
-        return rows.rename({old: f"column{n}" for n, old in enumerate(rows.columns, 1)}), separator
+        return rows.rename({old: f"column{n}" for n, old in enumerate(rows.columns, 1)})
     if skip is None and (skipped or titles):
-        warnings.warn(f"{name}: left out the lines above the header.", stacklevel=3)
-    return _name_columns(rows.slice(titles), name), separator
+        warnings.warn(f"{name}: left out the lines above the header.", stacklevel=6)
+    return _name_columns(rows.slice(titles), name)
 
 
 def _split(
@@ -166,6 +173,6 @@ def _name_columns(rows: pl.DataFrame, name: str) -> pl.DataFrame:
     table = rows.slice(1).rename(dict(zip(rows.columns, names, strict=True)))
     if not written[0] and table.to_series().is_unique().all():
         # pandas and R write these by default, and they give sorted labels away.
-        warnings.warn(f"{name}: left out the unnamed first column of row names.", stacklevel=4)
+        warnings.warn(f"{name}: left out the unnamed first column of row names.", stacklevel=7)
         return table[:, 1:]
     return table

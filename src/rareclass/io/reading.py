@@ -1,17 +1,26 @@
-"""`read_table`: from a file to a typed frame."""
+"""`read_table`: from a file to its cells, and from those to a typed frame."""
 
 import gzip
 import os
 import zlib
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
+from rareclass.io.aligned import is_aligned, with_tabs
+from rareclass.io.attributes import has_attributes, read_attributes
 from rareclass.io.columns import plain_floats, read_column, read_labels
 from rareclass.io.delimited import read_cells
 from rareclass.io.numbers import decimal_mark
+from rareclass.io.sparse import is_libsvm, read_libsvm
+from rareclass.io.workbooks import read_workbook
 from rareclass.runtime.checks import check_choice, check_count, did_you_mean
+
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read_table(
@@ -27,12 +36,13 @@ def read_table(
     header: bool | None = None,
     skip: int | None = None,
     date_format: str | None = None,
+    sheet: str | None = None,
 ) -> pl.DataFrame:
-    """Read a CSV, TSV (either may be gzipped) or Parquet file.
+    """Read a CSV, TSV, space-aligned, Parquet, xlsx, ARFF, KEEL or LIBSVM file.
 
-    What can be read in two ways raises a ValueError that names the option to set. What is
-    left out or merged is told in a warning. Parquet has its own types, so only `target` and
-    `drop` apply to it.
+    Text files may be gzipped. What can be read in two ways raises a ValueError that names the
+    option to set. What is left out or merged is told in a warning. Parquet has its own types,
+    so only `target` and `drop` apply to it.
 
     Parameters
     ----------
@@ -50,7 +60,8 @@ def read_table(
     encoding : str, default="utf-8-sig"
         The text encoding. The default is UTF-8, with or without a byte-order mark.
     separator : str, optional
-        The character between cells. By default it is detected.
+        The character between cells; " " stands for any run of white space. By default it is
+        detected.
     decimal : {".", ","}, optional
         The decimal mark. By default the file's numbers decide.
     header : bool, optional
@@ -60,29 +71,91 @@ def read_table(
         The number of lines above the table. By default it is detected.
     date_format : str, optional
         How dates are written, such as "%d/%m/%Y". By default it is detected.
+    sheet : str, optional
+        The sheet of a workbook. By default, the first that is neither hidden nor empty.
 
     Returns
     -------
     polars.DataFrame
     """
-    path = Path(path)
-    check_choice(decimal, "decimal", [".", ",", None])
+    source = read_source(Path(path), encoding, separator, header, skip, sheet)
+    return source.typed(target, drop, text, missing, decimal, date_format)[0]
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file's table before typing: its cells as written, or Parquet's own values."""
+
+    path: Path
+    format: str  # "delimited", "parquet", "workbook", "arff" or "libsvm"
+    cells: pl.DataFrame
+    separator: str = ","
+    declared_text: Collection[str] = ()
+
+    def typed(
+        self,
+        target: str | None,
+        drop: Collection[str],
+        text: Collection[str] | bool,
+        missing: Collection[str],
+        decimal: str | None,
+        date_format: str | None,
+    ) -> tuple[pl.DataFrame, str]:
+        """The table as `read_table` returns it, and its decimal mark."""
+        check_choice(decimal, "decimal", [".", ",", None])
+        if self.format == "parquet":
+            table = _select(self.cells, self.path, _listed(drop), _listed(target))
+            if target in table.columns and table[target].dtype in (pl.String, pl.Categorical):
+                table = table.with_columns(read_labels(table[target].cast(pl.String), ()))
+            return table, "."
+
+        missing = _listed(missing)
+        verbatim = self.cells.columns if text is True else _listed(text or ())
+        cells = _select(self.cells, self.path, _listed(drop), _listed(target) + verbatim)
+        features = cells.drop(*verbatim, *_listed(target), strict=False)
+        declared = set(self.declared_text)
+        typed = [c.replace(missing, None) for c in features if missing and c.name in declared]
+        features = features.drop(declared, strict=False)
+        floats = {} if missing else plain_floats(features)
+        # Plain floats hold no comma, so only beside semicolons can they tell the decimal mark.
+        telling = features if self.separator == ";" else features.drop(floats)
+        decimal = decimal or decimal_mark(telling, self.separator)
+        if decimal == "," and self.format != "delimited":
+            # Only a workbook's text follows the local custom. Its numbers always have a point.
+            features = features.select(pl.all().str.replace(r"^(-?\d+)\.(\d+(e.+)?)$", "$1,$2"))
+        typed += [
+            floats[column.name]
+            if decimal == "." and column.name in floats
+            else read_column(column, missing, decimal, date_format)
+            for column in features
+        ]
+        if target in cells.columns and target not in verbatim:
+            typed.append(read_labels(cells[target], missing))
+        return cells.with_columns(typed), decimal
+
+
+def read_source(
+    path: Path,
+    encoding: str,
+    separator: str | None,
+    header: bool | None,
+    skip: int | None,
+    sheet: str | None,
+) -> Source:
+    """The format is told by the content, since .dat and .data can stand for any."""
     if skip is not None:
         check_count(skip, "skip", least=0)
     with path.open("rb") as file:
         start = file.read(4)
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
-        table = _select(_read_parquet(path), path, _listed(drop), _listed(target))
-        if target in table.columns and table[target].dtype in (pl.String, pl.Categorical):
-            return table.with_columns(read_labels(table[target].cast(pl.String), ()))
-        return table
-    if start == b"PK\x03\x04":
-        raise ValueError(f"{path} is a workbook or a zip archive. Save the table as CSV.")
+        return Source(path, "parquet", _read_parquet(path))
+    if start in _WORKBOOK_STARTS:
+        return Source(path, "workbook", read_workbook(path, sheet, header, skip))
 
     opener = gzip.open if start.startswith(b"\x1f\x8b") else open
     try:
         with opener(path, "rt", encoding=encoding) as lines:
-            cells, separator = read_cells(lines, str(path), separator, header, skip)
+            return _read_text(lines, path, separator, header, skip)
     except (UnicodeError, LookupError) as error:
         raise ValueError(
             f"{path} cannot be read as {encoding.removesuffix('-sig')} text ({error}). "
@@ -91,24 +164,23 @@ def read_table(
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
 
-    verbatim = cells.columns if text is True else _listed(text or ())
-    cells = _select(cells, path, _listed(drop), _listed(target) + verbatim)
-    features = cells.drop(*verbatim, *_listed(target), strict=False)
-    floats = {} if _listed(missing) else plain_floats(features)
-    # Plain floats hold no comma, so only beside semicolons can they tell the decimal mark.
-    telling = (
-        features if separator == ";" else features[[c for c in features.columns if c not in floats]]
-    )
-    decimal = decimal or decimal_mark(telling, separator)
-    typed = [
-        floats[column.name]
-        if decimal == "." and column.name in floats
-        else read_column(column, _listed(missing), decimal, date_format)
-        for column in features
-    ]
-    if target in cells.columns and target not in verbatim:
-        typed.append(read_labels(cells[target], _listed(missing)))
-    return cells.with_columns(typed)
+
+def _read_text(
+    lines: IO[str], path: Path, separator: str | None, header: bool | None, skip: int | None
+) -> Source:
+    def from_top(skip: int | None = skip) -> Iterator[str]:
+        lines.seek(0)
+        return islice(lines, skip, None)
+
+    if separator is None and has_attributes(from_top()):
+        cells, declared = read_attributes(from_top(), str(path))
+        return Source(path, "arff", cells, declared_text=declared)
+    if separator is None and is_libsvm(from_top()):
+        return Source(path, "libsvm", read_libsvm("".join(from_top()), str(path)))
+    if separator == " " or (separator is None and is_aligned(from_top())):
+        lines, separator = with_tabs(from_top(0)), "\t"
+    lines.seek(0)
+    return Source(path, "delimited", *read_cells(lines, str(path), separator, header, skip))
 
 
 def _listed(names: Collection[str] | None) -> list[str]:
