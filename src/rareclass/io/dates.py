@@ -54,3 +54,22 @@ def _parse(cells: pl.Series, day: str) -> pl.Series:
         if moments.null_count() == cells.null_count():
             break
     return moments
+
+
+def spell_dates(
+    moments: pl.Series, written: pl.Series, read: pl.Series, date_format: str | None
+) -> pl.Series:
+    """Dates in the format of the cells `written`, which were read as the dates `read`."""
+    cells, meant = written.str.strip_chars(), read.cast(pl.Datetime)
+    cells, meant = cells.filter(meant.is_not_null()), meant.drop_nulls()
+
+    def agreement(form: str) -> int:
+        parsed = cells.head(100).str.to_datetime(form, time_unit="us", strict=False)
+        return int((parsed.dt.replace_time_zone(None) == meant.head(100)).sum())
+
+    day = max(_candidates(cells, date_format), key=lambda day: (_parse(cells, day) == meant).sum())
+    form = max([day] if "%M" in day else [day + t for t in _TIMES + _ZONED_TIMES], key=agreement)
+    moments = moments.cast(pl.Datetime)
+    if (meant == meant.dt.truncate("1s")).all():
+        moments = moments.dt.truncate("1s")
+    return moments.dt.to_string(form.replace("%#z", "Z"))

@@ -1,0 +1,156 @@
+"""`rareclass resample`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rareclass.cli import options
+from rareclass.cli.profile import File, Sheet, split_target
+from rareclass.cli.running import plain_messages
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rareclass.sampling import Plan, Sampler
+
+Output = Annotated[
+    Path, typer.Option("--output", metavar="FILE", help="A .csv, .tsv or .parquet file to write.")
+]
+Method = Annotated[
+    str, typer.Option("--method", metavar="SAMPLER", help="A sampler; see 'rareclass methods'.")
+]
+Ratio = Annotated[
+    float | None,
+    typer.Option(
+        "--ratio",
+        metavar="R",
+        help="The smallest class over the largest afterwards. By default, 1.",
+    ),
+]
+Mark = Annotated[bool, typer.Option("--mark", help="Add a column 'synthetic': true for new rows.")]
+Parents = Annotated[
+    bool,
+    typer.Option("--parents", help="Add 'parent1' and 'parent2': the input rows that made each."),
+]
+
+
+def resample(
+    file: File,
+    target: options.Target,
+    output: Output,
+    method: Method = "rbnr",
+    ratio: Ratio = None,
+    mark: Mark = False,
+    parents: Parents = False,
+    rare: options.Rare = None,
+    drop: options.Drop = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    encoding: options.Encoding = "utf-8-sig",
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header: options.Header = None,
+    skip: options.Skip = None,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
+    text: options.Text = None,
+    sheet: Sheet = None,
+) -> None:
+    """Write a table again with its classes balanced. Real rows keep their values as written."""
+    import polars as pl
+
+    from rareclass.evaluation.problem import Problem
+    from rareclass.evaluation.profiler import check_few_classes
+    from rareclass.io.reading import read_source
+    from rareclass.io.saving import output_format, save_table
+    from rareclass.io.spelling import spell_column
+    from rareclass.io.writing import check_output
+
+    with plain_messages():
+        check_output(output, [file])
+        as_cells = output_format(output) != "parquet"
+        sampler = _make_sampler(method, ratio, seed, jobs)
+        source = read_source(file, encoding, separator, header, skip, sheet)
+        table, decimal = source.typed(
+            target, drop or (), text or (), missing or (), decimal, date_format
+        )
+        added = ["synthetic"] * mark + ["parent1", "parent2"] * parents
+        if taken := [name for name in added if name in table.columns]:
+            raise ValueError(f"{file} already has a column {taken[0]!r}. Rename it, or --drop it.")
+        X, labels = split_target(table, target)
+        check_few_classes(labels.n_unique(), len(labels))
+        y: Any = labels
+        if rare:
+            problem = Problem.of(X, labels, rare, file.name, join_twins=False)
+            y = problem.labels[problem.classes]
+        try:
+            rows, _ = sampler.fit_resample(X, y)
+        except ValueError as error:
+            raise ValueError(str(error).replace("sampling_strategy", "--ratio")) from None
+
+        plan, written = sampler.plan_, source.cells
+        if as_cells and source.format != "parquet":
+            new_cells = [
+                spell_column(new, plan.parents, written[read.name], read, decimal, date_format)
+                for new, read in zip(rows.slice(len(plan.kept)), X, strict=True)
+            ]
+            rows = pl.concat([written[X.columns][plan.kept], pl.DataFrame(new_cells)])
+        own_labels = written[target] if as_cells or source.format == "parquet" else labels
+        rows = rows.with_columns(own_labels.gather(plan.origins))[table.columns]
+        rows = rows.with_columns(marks for marks in _provenance(plan) if marks.name in added)
+        save_table(rows, output, ";" if source.separator == ";" else ",")
+        _show_counts(labels, plan, output)
+
+
+def _make_sampler(method: str, ratio: float | None, seed: int, jobs: int | None) -> "Sampler":
+    from rareclass.evaluation.catalogue import SAMPLERS
+    from rareclass.evaluation.methods import _usual_name
+    from rareclass.runtime.checks import did_you_mean
+    from rareclass.sampling import Cleaner
+
+    name = _usual_name(method, SAMPLERS)
+    if name is None:
+        raise ValueError(
+            f"There is no sampler named {method!r}.{did_you_mean(method, SAMPLERS)} "
+            "'rareclass methods' lists them."
+        )
+    sampler = SAMPLERS[name].kind(**SAMPLERS[name].settings, n_jobs=jobs)
+    if ratio is not None:
+        if isinstance(sampler, Cleaner):
+            raise ValueError(f"{name} drops rows by a rule, not to a count. Leave out --ratio.")
+        sampler.set_params(sampling_strategy=ratio)
+    return sampler.set_params(random_state=seed) if hasattr(sampler, "random_state") else sampler
+
+
+def _provenance(plan: "Plan") -> "pl.DataFrame":
+    """Rows count from 1. A real row is its own first parent, and has no second."""
+    import numpy as np
+    import polars as pl
+
+    second = pl.Series(plan.parents[:, 1] + 1)
+    return pl.DataFrame(
+        {
+            "synthetic": np.arange(len(plan)) >= len(plan.kept),
+            "parent1": plan.origins + 1,
+            "parent2": second.clear(len(plan.kept)).append(second),
+        }
+    )
+
+
+def _show_counts(labels: "pl.Series", plan: "Plan", output: Path) -> None:
+    from collections import Counter
+
+    from rich.console import Console
+
+    from rareclass.report.text import plain
+
+    kept, new = (Counter(labels.gather(rows).to_list()) for rows in (plan.kept, plan.parents[:, 0]))
+    lines = [f"Wrote {len(plan):,} rows to {output}."] + [
+        f"  {label}: {count:,} -> {kept[label] + new[label]:,} "
+        f"({kept[label]:,} real, {new[label]:,} new)"
+        for label, count in Counter(labels.to_list()).most_common()
+    ]
+    lines.append("Train on these rows, but test on others that were set aside before resampling.")
+    for line in lines:
+        Console().print(plain(line), soft_wrap=True)
