@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit
 
+from rareclass.classifiers.costs import cost_cut
 from rareclass.classifiers.kelm import KELMClassifier
 from rareclass.classifiers.regression import class_factors
 from rareclass.classifiers.resampled import ResampledClassifier
@@ -68,15 +69,13 @@ class CostSensitiveClassifier(ResampledClassifier):
     def _learn(self, training: Training) -> None:
         self.costs_ = costs = _cost_matrix(self.costs, training.data)
         super()._learn(training)
-        self._cut = self._savings = self.threshold_ = None
+        self._cut = self._savings = self._costs = self.threshold_ = None
         if len(costs) > 2:
             # Against each row's worst case, so that a class's scores compare from row to row.
             self._savings = costs.max(axis=1, keepdims=True) - costs
             return
         regrets = costs[[0, 1], [1, 0]] - costs.diagonal()
-        with np.errstate(divide="ignore"):
-            odds = np.log(regrets[self._common]) - np.log(regrets[1 - self._common])
-        self._cut = float(np.clip(odds, -1e3, 1e3))
+        self._cut = float(cost_cut(regrets[1 - self._common], regrets[self._common]))
         self.threshold_ = float(expit(self._cut))
 
 

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from rareclass.classifiers.calibration import HeldOut, fit_calibration
+from rareclass.classifiers.costs import Costs, cost_cut, is_by_cost
 from rareclass.classifiers.thresholds import Curve, Threshold, check_threshold, choose_cut
 from rareclass.classifiers.training import Training
 from rareclass.runtime.checks import check_choice
@@ -23,17 +24,21 @@ SHARED_DOCS = {
         Where `predict` picks a rare class. None keeps the model's own decision, and a number
         is a probability. The others are tuned on held-out rows: the best F or G-mean, a floor
         such as `{"recall": 0.9}` or `{"precision": 0.8}`, or a cap such as
-        `{"false_alarm_rate": 0.01}` or `{"flagged_share": 0.05}`.
+        `{"false_alarm_rate": 0.01}` or `{"flagged_share": 0.05}`. With
+        `{"miss_cost": "amount", "false_alarm_cost": 5}`, each row gets the choice of least
+        expected cost; a cost is a number, a column's name, or `{"column": position}`.
     cv : int, splitter or iterable of splits, default=None
         The inner folds. None uses the model's own held-out scores where they are honest, else
         5 folds (3 from 20,000 rows). A number of folds shrinks to fit few rare rows.
     calibrate : bool, default=True
-        Whether `predict_proba` is calibrated to the real class prior on held-out rows.""",
+        Whether `predict_proba` is calibrated to the real class prior on held-out rows. With a
+        `threshold` by cost it always is.""",
     "{decision_attributes}": """classes_ : ndarray
         The labels, sorted.
     threshold_ : float or None
         The probability, of any class but the largest, above which `predict` picks such a
-        class. None if there are more than two classes and no `threshold`.
+        class. None if a cost comes from a column, or if there are more than two classes and no
+        `threshold`.
     n_features_in_ : int
         The number of columns.
     feature_names_in_ : ndarray
@@ -49,6 +54,7 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     calibrate: bool
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS
     _savings: np.ndarray | None = None  # what predicting each column saves on a row's class
+    _costs: Costs | None = None  # of a `threshold` by cost
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
@@ -73,10 +79,13 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         scores = self._checked_scores(X)
         if self._savings is not None:
             return softmax(self._logits(scores), axis=1) @ self._savings
-        if self._cut is not None:
+        cut = self._cut
+        if self._costs is not None and self._costs.vary:
+            cut = cost_cut(*self._costs.per_row(as_table(X)))
+        if cut is not None:
             # Rare classes keep their log-probabilities, which compare from row to row.
             scores = log_softmax(self._logits(scores), axis=1)
-            excess = self._alarm(scores) - self._cut
+            excess = self._alarm(scores) - cut
             scores[:, self._common] = -np.inf
             scores[:, self._common] = scores.max(axis=1) - excess
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
@@ -100,6 +109,8 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         tuned = check_threshold(self.threshold)
         check_choice(self.calibrate, "calibrate", (True, False, np.True_, np.False_))
         self._remember(training)
+        by_cost = is_by_cost(self.threshold)
+        self._costs = Costs.of(self.threshold, training.table) if by_cost else None
         self._place_decision(self._fit_training(training, self.calibrate or tuned))
 
     def _remember(self, training: Training) -> None:
@@ -117,10 +128,15 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         """Set the calibration, and the cut on the log-odds of a rare class."""
         self._calibration: tuple[float, np.ndarray] | None = None
         self._cut: float | None = None
-        if held_out is not None and self.calibrate:
+        if held_out is not None and (self.calibrate or self._costs):
             evidence = self._evidence(held_out.scores, PROBABILITY_FLOOR)
             self._calibration = fit_calibration(held_out._replace(scores=evidence))
-        if isinstance(self.threshold, int | float | np.number):
+        if self._costs is not None:
+            if self._costs.vary:
+                self.threshold_: float | None = None
+                return
+            self._cut = float(cost_cut(self._costs.miss, self._costs.false_alarm))
+        elif isinstance(self.threshold, int | float | np.number):
             self._cut = float(np.clip(logit(float(self.threshold)), -1e3, 1e3))
         elif held_out is not None and self.threshold is not None:
             alarm = self._alarm(self._logits(held_out.scores))

@@ -124,7 +124,7 @@ class ResampledClassifier(Decider):
         self.estimator_ = model = score_by_class(self._seeded(self._unfitted))
         self._decider: Any = None
         self._head: Pipeline | None = None
-        self._savings = None
+        self._savings = self._costs = None
         self._remember(training)
         resampler = Resampler(self._seeded(self.sampler), training)
         if isinstance(model, Classifier):
@@ -154,7 +154,7 @@ class ResampledClassifier(Decider):
         self._decide_as(model)
 
     def _decide_as(self, model: Decider) -> None:
-        self._decider, self._savings = model, model._savings
+        self._decider, self._savings, self._costs = model, model._savings, model._costs
         self._calibration, self._cut = model._calibration, model._cut
         self.threshold_ = model.threshold_
 

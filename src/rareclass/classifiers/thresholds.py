@@ -2,13 +2,14 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from rareclass.classifiers.costs import COSTS, is_by_cost
 from rareclass.runtime.checks import check_choice, check_number
 
-Threshold = float | str | Mapping[str, float] | None
+Threshold = float | str | Mapping[str, Any] | None
 
 BEST = ("f1", "gmean")
 FLOORS = ("recall", "precision")
@@ -59,7 +60,9 @@ class Curve(NamedTuple):
 
 
 def check_threshold(threshold: Threshold) -> bool:
-    """Refuse a bad `threshold`, and tell whether it is one to tune on held-out scores."""
+    """Refuse a bad `threshold`, and tell whether it needs held-out scores."""
+    if is_by_cost(threshold):  # `Costs.of` checks it against the table
+        return True
     if isinstance(threshold, str):
         check_choice(threshold, "threshold", BEST)
     elif isinstance(threshold, Mapping):
@@ -68,7 +71,7 @@ def check_threshold(threshold: Threshold) -> bool:
                 f"threshold takes one goal, such as {{'recall': 0.9}}, not {threshold!r}."
             )
         [(goal, value)] = threshold.items()
-        check_choice(goal, "The goal of threshold", FLOORS + CAPS)
+        check_choice(goal, "The goal of threshold", FLOORS + CAPS + COSTS)
         check_number(value, f"threshold[{goal!r}]", 0, 1)
     elif threshold is not None:
         check_number(threshold, "threshold", 0, 1)

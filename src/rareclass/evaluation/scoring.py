@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score
 
 from rareclass.classifiers import ResampledClassifier
+from rareclass.classifiers.decision import Decider
 from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.results import RECALLS, Curves, Scores, summarise
 from rareclass.metrics.counts import Counts
@@ -44,11 +45,13 @@ def score_fold(
 
 def _ranking(model: Any, rows: Any, labels: np.ndarray, decisions: np.ndarray) -> np.ndarray:
     """A column for each of the labels, higher where it is more likely."""
-    if isinstance(model, ResampledClassifier):
+    # Costs that differ from row to row are in `decision_function`, and say nothing of the class.
+    by_cost = isinstance(model, Decider) and model._costs is not None
+    if isinstance(model, ResampledClassifier) and not by_cost:
         model = model.estimator_  # so that it is ranked the same way with and without a sampler
     # Of three classes or more, only probabilities are sure to be comparable from row to row.
     ways = ["decision_function", "predict_proba"]
-    if len(labels) > 2:
+    if len(labels) > 2 or by_cost:
         ways.reverse()
     way = next((getattr(model, way) for way in ways if hasattr(model, way)), None)
     if way is None:
