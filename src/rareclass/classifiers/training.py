@@ -23,6 +23,10 @@ from rareclass.tables.scaling import check_finite
 MANY_ROWS = 20_000  # from here on, three folds say as much as five
 
 
+def usual_folds(n_rows: int) -> int:
+    return 5 if n_rows < MANY_ROWS else 3
+
+
 def weights_of(data: Dataset) -> np.ndarray:
     return np.ones(len(data)) if data.weights is None else data.weights
 
@@ -134,7 +138,7 @@ class Training:
             units = np.unique(self.groups[self.positions], return_inverse=True)[1]
         else:
             units = np.arange(len(self.data)) if self.twins is None else self.twins
-        n_folds = int(self.cv or (5 if len(self.data) < MANY_ROWS else 3))
+        n_folds = int(self.cv or usual_folds(len(self.data)))
         return usable_splits(self.data, stratified_splits(self.data, units, n_folds))
 
     def _users_splits(self) -> Iterator[Split]:

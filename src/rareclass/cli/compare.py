@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.running import Outputs, plain_messages, progress_bar, resumable
+from rareclass.cli.running import Outputs, plain_messages, progress_bar, read_structured, resumable
 
 
 def compare(
@@ -21,6 +21,8 @@ def compare(
     scores: options.Scores = None,
     rare: options.Rare = None,
     drop: options.Drop = None,
+    groups: options.Groups = None,
+    time: options.Time = None,
     folds: options.Folds = None,
     repeats: options.Repeats = None,
     train_shares: options.TrainShares = None,
@@ -53,6 +55,8 @@ def compare(
         datasets = _read_all(
             files,
             target,
+            groups=groups,
+            time=time,
             drop=drop or (),
             text=text or (),
             missing=missing or (),
@@ -71,6 +75,8 @@ def compare(
                 protocol=protocol,
                 scores=_parts(scores),
                 rare=rare,
+                groups=groups,
+                time=time,
                 folds=folds,
                 repeats=repeats,
                 train_shares=shares,
@@ -84,15 +90,13 @@ def compare(
 
 def _read_all(files: list[Path], target: str, **reading: Any) -> dict[str, tuple[Any, Any]]:
     """Each file's rows and labels, under its stem, or its path where stems are alike."""
-    from rareclass.io import read_table
-
     stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
     datasets = {}
     for position, (file, stem) in enumerate(zip(files, stems, strict=True)):
         if any(file.samefile(earlier) for earlier in files[:position]):
             raise ValueError(f"{file} is named twice, and would count as two data sets.")
         try:
-            table = read_table(file, target=target, **reading)
+            table = read_structured(file, target, **reading)
             if table.width == 1:
                 raise ValueError(f"There is no column besides {target!r} to learn from.")
         except ValueError as error:

@@ -21,6 +21,24 @@ Rare = Annotated[
     ),
 ]
 Drop = Annotated[list[str] | None, _option("--drop", "COL", "A column to leave out; may repeat.")]
+Groups = Annotated[
+    str | None,
+    _option(
+        "--groups",
+        "COL",
+        "The column that names each row's machine, patient or the like. Whole groups are held "
+        "out, and the column is not learnt from.",
+    ),
+]
+Time = Annotated[
+    str | None,
+    _option(
+        "--time",
+        "COL",
+        "The column of dates or numbers that orders the rows. Tests are on later rows than "
+        "training, and the column is not learnt from.",
+    ),
+]
 Methods = Annotated[
     list[str] | None,
     _option("--methods", "A,B", "The methods to compare; see 'rareclass methods'."),
@@ -50,7 +68,7 @@ Scores = Annotated[
         "roc_auc, f1, gmean, recall and precision.",
     ),
 ]
-Folds = Annotated[int | None, _option("--folds", "N", "Stratified folds. By default, 10.")]
+Folds = Annotated[int | None, _option("--folds", "N", "The number of folds. By default, 10.")]
 Repeats = Annotated[
     int | None, _option("--repeats", "N", "Times to draw the folds anew. By default, 1.")
 ]

@@ -7,11 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from rareclass.evaluation import Comparison
 
 _NO_SAY_IN_SCORES = ("jobs", "json", "report", "resume", "checkpoint")
@@ -92,6 +94,25 @@ def _log_progress(done: int, total: int, step: str) -> None:
 def _announce(done: int, total: int) -> None:
     if done:
         _tell(f"Resuming: {done} of {total} fits were kept from an earlier run.")
+
+
+def read_structured(
+    file: Path, target: str, groups: str | None, time: str | None, **reading: Any
+) -> "pl.DataFrame":
+    """`read_table`, with the columns of groups and times kept, even if they are also dropped."""
+    from rareclass.io import read_table
+    from rareclass.io.columns import read_labels
+
+    if target in (groups, time):
+        raise ValueError(f"The target {target!r} cannot also be the groups or the time.")
+    drop = [name for name in reading.pop("drop", None) or () if name not in (groups, time)]
+    text = list(reading.pop("text", None) or ())
+    # Groups are names, read as labels are: 12 may stand beside 12b, and a space makes no new one.
+    names = [groups] if groups is not None and groups not in (*text, time) else []
+    table = read_table(file, target=target, drop=drop, text=text + names, **reading)
+    missing = reading.get("missing") or ()
+    written = [table[name] for name in names if table[name].dtype.to_python() is str]
+    return table.with_columns(read_labels(column, missing) for column in written)
 
 
 def command_line(context: typer.Context) -> str:

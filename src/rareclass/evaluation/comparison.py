@@ -7,7 +7,7 @@ from numbers import Integral
 from typing import Any
 
 from rareclass.evaluation.checkpoint import Checkpoint, Where
-from rareclass.evaluation.experiment import Experiment, Progress
+from rareclass.evaluation.experiment import Experiment, Progress, naming
 from rareclass.evaluation.fingerprints import versions
 from rareclass.evaluation.methods import Method, make_methods, with_baseline
 from rareclass.evaluation.problem import Problem
@@ -28,6 +28,8 @@ def compare(
     protocol: str | None = None,
     scores: str | Iterable[str] | None = None,
     rare: Any = None,
+    groups: Any = None,
+    time: Any = None,
     folds: int | None = None,
     repeats: int | None = None,
     train_shares: Iterable[float] | None = None,
@@ -37,10 +39,11 @@ def compare(
     name: str = "data",
     progress: Progress | None = None,
 ) -> Comparison:
-    """Cross-validate methods on the same stratified folds, and test them against a baseline.
+    """Cross-validate methods on the same folds, and test them against a baseline.
 
     Scaling, resampling, tuning and thresholds are learnt from each fold's training rows alone.
-    All copies of a row share a fold, except under a `protocol`.
+    Without `groups` or `time`, folds are stratified, and all copies of a row share one, except
+    under a `protocol`.
 
     Parameters
     ----------
@@ -63,10 +66,18 @@ def compare(
         "recall" and "precision". The first decides the order and the verdict.
     rare : label, list of labels, or dict of these by data set, optional
         The classes that matter; the others become one class. By default all but the largest.
+    groups : column name, array-like, or dict of these by data set, optional
+        Each row's machine, patient or the like. Outer and inner folds hold out whole groups.
+        A column that is named is not learnt from.
+    time : column name, array-like, or dict of these by data set, optional
+        Each row's date or number, in any order. Outer and inner folds test on later rows than
+        they train on, and with `groups`, on other groups too. A column that is named is not
+        learnt from.
     folds : int, optional
-        The number of folds; by default 10.
+        The number of folds; by default 10. With `groups` or `time`, fewer are made if some would
+        lack a class.
     repeats : int, optional
-        How often the folds are drawn; by default once.
+        How often the folds are drawn; by default once. Folds by `time` cannot be drawn anew.
     train_shares : list of float, optional
         Also train on these shares of each fold's training rows, for a learning curve.
     random_state : int, Generator or None, default=0
@@ -88,14 +99,18 @@ def compare(
     """
     usual = PROTOCOLS[check_choice(protocol, "protocol", PROTOCOLS)] if protocol else DEFAULT
     folds = check_count(usual.folds if folds is None else folds, "folds", least=2)
-    repeats = check_count(usual.repeats if repeats is None else repeats, "repeats")
+    if repeats is None:
+        repeats = usual.repeats if time is None else 1
+    repeats = check_count(repeats, "repeats")
+    if repeats > 1 and time is not None:
+        raise ValueError("Folds by time are the same in every repeat. Leave out --repeats.")
     tested = [check_choice(s, "A score", SCORES) for s in _as_list(scores) or usual.scores]
     shares = {
         check_number(s, "A training share", high=1, above=True) for s in _as_list(train_shares)
     }
     seed, cores = _as_seed(random_state), thread_count(n_jobs)
     chosen = make_methods(usual.methods if methods is None else methods, usual.rounds)
-    problems = _problems(X, y, name, rare, folds, join_twins=not protocol)
+    problems = _problems(X, y, name, folds, not protocol, rare=rare, groups=groups, time=time)
     any_sparse = any(problem.is_sparse for problem in problems.values())
     if any_sparse and methods is None:
         chosen = {key: method for key, method in chosen.items() if not method.dense_only}
@@ -109,7 +124,7 @@ def compare(
     experiment = Experiment(problems, chosen, folds, repeats, seed, sorted(shares | {1.0}))
     found = experiment.run(cores, Checkpoint(checkpoint), progress)
     comparison = Comparison(
-        datasets=[problem.summary for problem in problems.values()],
+        datasets=experiment.summaries,
         results=[result for results in found.values() for result in ranked(results, tested[0])],
         folds=folds,
         repeats=repeats,
@@ -121,13 +136,15 @@ def compare(
         train_shares=experiment.shares if len(experiment.shares) > 1 else [],
         versions=dict(versions()),
     )
-    call = _call(comparison, "datasets" if y is None else "X, y", chosen, rare)
+    data = ["datasets" if y is None else "X, y", *_written(groups=groups, time=time)]
+    call = _call(comparison, ", ".join(data), chosen, rare)
     return replace(_with_findings(comparison), rerun=call)
 
 
 def _problems(
-    X: Any, y: Any, name: str, rare: Any, folds: int, join_twins: bool
+    X: Any, y: Any, name: str, folds: int, join_twins: bool, **settings: Any
 ) -> dict[str, Problem]:
+    """Each of the `settings` is for all data sets, or a dict by data set."""
     if isinstance(X, Mapping) and y is None:
         datasets = {str(key): pair for key, pair in X.items()}
     else:
@@ -139,31 +156,28 @@ def _problems(
             "Write compare(X, y), or for several data sets "
             "compare({'first': (X1, y1), 'second': (X2, y2)}, methods=[...])."
         )
-    if not isinstance(rare, Mapping):
-        rare = dict.fromkeys(datasets, rare)
-    rare = {check_choice(str(key), "A key of rare", datasets): rare[key] for key in rare}
+    own: dict[str, dict[str, Any]] = {key: {} for key in datasets}
+    for setting, given in settings.items():
+        by_dataset = given if isinstance(given, Mapping) else dict.fromkeys(datasets, given)
+        for key, value in by_dataset.items():
+            own[check_choice(str(key), f"A key of {setting}", datasets)][setting] = value
     problems = {}
     for key, (rows, labels) in datasets.items():
-        try:
-            problems[key] = Problem.of(rows, labels, _as_list(rare.get(key)), key, join_twins)
+        with naming(key, len(datasets)):
+            rare = _as_list(own[key].pop("rare", None))
+            problems[key] = Problem.of(rows, labels, rare, key, join_twins, **own[key])
             problems[key].check_enough_rows(folds)
-        except ValueError as error:
-            if len(datasets) == 1:
-                raise
-            raise ValueError(f"{key}: {error}") from error
     return problems
 
 
 def _with_findings(comparison: Comparison) -> Comparison:
     baseline, scores = comparison.baseline, comparison.scores
-    tests = [
-        test
-        for dataset in comparison.datasets
-        for score in scores
-        for test in paired_tests(
-            comparison.results_on(dataset.name), baseline, score, comparison.folds
-        )
-    ]
+    tests = []
+    for dataset in comparison.datasets:
+        results, split = comparison.results_on(dataset.name), dataset.split
+        folds = split.folds or comparison.folds
+        for score in scores:
+            tests += paired_tests(results, baseline, score, folds, split.fewest_groups)
     rankings = [rank_methods(comparison.results, baseline, score) for score in scores]
     comparison = replace(comparison, tests=tests, rankings=[r for r in rankings if r])
     return replace(comparison, verdict=judge(comparison))
@@ -185,6 +199,15 @@ def _call(comparison: Comparison, data: str, methods: dict[str, Method], rare: A
     }
     written = [f"{key}={value!r}" for key, value in arguments.items() if value is not None]
     return re.sub(r"\n\s*", " ", f"rareclass.compare({data}, {', '.join(written)})")
+
+
+def _written(**settings: Any) -> list[str]:
+    """Names of columns as they are, and other values as a variable, like X and y."""
+    return [
+        f"{key}={repr(value) if isinstance(value, str | int) else key}"
+        for key, value in settings.items()
+        if value is not None
+    ]
 
 
 def _as_seed(random_state: Seed) -> int:

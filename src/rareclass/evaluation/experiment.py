@@ -1,17 +1,30 @@
 """Checked settings, the fits that they ask for, and the results put together."""
 
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rareclass.evaluation.checkpoint import Checkpoint
 from rareclass.evaluation.fingerprints import fingerprint
-from rareclass.evaluation.folds import Fit, make_folds
+from rareclass.evaluation.folds import Fit, Fold, describe_folds, outer_folds
 from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import FoldResult, MethodResult
+from rareclass.evaluation.results import DataSummary, FoldResult, MethodResult
 from rareclass.evaluation.scheduling import run_fits
 
 Progress = Callable[[int, int, str], None]
+
+
+@contextmanager
+def naming(dataset: str, among: int) -> Iterator[None]:
+    """Say which of several data sets an error is about."""
+    try:
+        yield
+    except ValueError as error:
+        if among == 1:
+            raise
+        raise ValueError(f"{dataset}: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -33,6 +46,21 @@ class Experiment:
     seed: int
     shares: list[float]
 
+    @cached_property
+    def _folds(self) -> dict[str, list[Fold]]:
+        folds = {}
+        for dataset, problem in self.problems.items():
+            with naming(dataset, len(self.problems)):
+                folds[dataset] = outer_folds(problem, self.folds, self.repeats, self.seed)
+        return folds
+
+    @property
+    def summaries(self) -> list[DataSummary]:
+        return [
+            replace(problem.summary, split=describe_folds(problem, self._folds[dataset]))
+            for dataset, problem in self.problems.items()
+        ]
+
     def run(
         self, cores: int, checkpoint: Checkpoint, progress: Progress | None
     ) -> dict[str, list[MethodResult]]:
@@ -41,8 +69,9 @@ class Experiment:
         for name, method in self.methods.items():
             code = fingerprint(method.estimator, method.written)
             for dataset, problem in self.problems.items():
+                made = self._folds[dataset][-1].number
                 for share in self.shares:
-                    parts = code, problem.fingerprint, self.folds, self.seed, share
+                    parts = code, problem.fingerprint, self.folds, made, self.seed, share
                     key = None if None in parts else fingerprint(*parts)
                     series[dataset, name, share] = _Series(key, checkpoint.load(key))
 
@@ -67,9 +96,9 @@ class Experiment:
     ) -> Iterator[tuple[_Series, Fit, str]]:
         for dataset, problem in self.problems.items():
             where = f" on {dataset}" if len(self.problems) > 1 else ""
-            folds = make_folds(problem.classes, self.folds, self.repeats, self.seed, problem.twins)
+            folds = self._folds[dataset]
             for position, fold in enumerate(folds, 1):
-                step = f"{where}, fold {position} of {self.folds * self.repeats}"
+                step = f"{where}, fold {position} of {len(folds)}"
                 for share in self.shares:
                     for name, method in self.methods.items():
                         fit = Fit(problem, method, fold, share)

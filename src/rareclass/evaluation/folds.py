@@ -4,8 +4,8 @@ import heapq
 import sys
 import time
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -17,10 +17,13 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import ThreadpoolController
 
 from rareclass.classifiers.settings import score_by_class
+from rareclass.evaluation.inner import fit_within
 from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import FoldResult
+from rareclass.evaluation.results import FoldResult, Splitting
 from rareclass.evaluation.scoring import score_fold
+
+UNUSED = 0
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,7 @@ class Fold:
     """A fold's place, and the seed that every method gets on it.
 
     `assignment` is each row's fold in this repeat, which all its folds share to save memory.
+    A fold by time has its own, in which rows that it neither learns nor tests are `UNUSED`.
     """
 
     repeat: int
@@ -41,7 +45,7 @@ class Fold:
 
     @property
     def train(self) -> np.ndarray:
-        return np.flatnonzero(self.assignment != self.number)
+        return np.flatnonzero((self.assignment != self.number) & (self.assignment != UNUSED))
 
     @property
     def test(self) -> np.ndarray:
@@ -56,10 +60,73 @@ class Fold:
         return np.sort(np.concatenate([m[: max(2, round(share * len(m)))] for m in members]))
 
 
+def outer_folds(problem: Problem, folds: int, repeats: int, seed: int) -> list[Fold]:
+    """The folds that the problem's structure asks for, each with every class on both sides.
+
+    By groups or time there may be fewer than `folds`. Those by time are not repeated.
+    """
+    structure = problem.structure
+    if structure.times is not None:
+        return _folds_by_time(problem, folds, seed)
+    if structure.groups is None:
+        return list(make_folds(problem.classes, folds, repeats, seed, problem.twins))
+    label, holders = problem.scarcest(structure.groups)
+    for count in range(min(folds, holders), 1, -1):
+        with suppress(ValueError):  # classes that share groups may not stretch to so many folds
+            return list(make_folds(problem.classes, count, repeats, seed, structure.groups, 0.5))
+    raise ValueError(
+        f"Class {label!r} is in only {holders} of the groups, too few to both learn every class "
+        "and test it on other groups. Use finer groups, or pool classes with --rare."
+    )
+
+
+def _folds_by_time(problem: Problem, folds: int, seed: int) -> list[Fold]:
+    splits = problem.structure.forward_splits(problem.classes, folds)
+    if len(splits) < 2:
+        others = "" if problem.structure.groups is None else ", in groups not learnt from"
+        raise ValueError(
+            "Testing by time needs two rows of every class to learn from, and then, within the "
+            f"later two thirds of the rows, two periods that hold every class{others}. These "
+            "rows have too few. More --folds make finer periods, and --rare pools classes."
+        )
+    seeds = np.random.default_rng(seed).integers(2**31, size=len(splits))
+    made = []
+    for number, ((train, test), fold_seed) in enumerate(zip(splits, seeds, strict=True), 1):
+        assignment = np.full(len(problem.classes), UNUSED, np.min_scalar_type(folds + 1))
+        assignment[train], assignment[test] = number + 1, number
+        made.append(Fold(1, number, assignment, int(fold_seed)))
+    return made
+
+
+def describe_folds(problem: Problem, folds: Sequence[Fold]) -> Splitting:
+    structure, labels = problem.structure, list(problem.summary.class_counts)
+    first = [fold for fold in folds if fold.repeat == 1]
+    counts = np.array([np.bincount(problem.classes[fold.test]) for fold in first])
+    used = {"groups": structure.groups, "time": structure.times}
+    return Splitting(
+        by=[name for name, values in used.items() if values is not None],
+        group_column=structure.group_column,
+        time_column=structure.time_column,
+        groups=None if structure.groups is None else int(structure.groups.max()) + 1,
+        fewest_groups=None if structure.groups is None else problem.scarcest(structure.groups)[1],
+        folds=len(first),
+        train_rows=[len(fold.train) for fold in first],
+        test_rows=dict(zip(labels, counts.T.tolist(), strict=True)),
+    )
+
+
 def make_folds(
-    classes: np.ndarray, folds: int, repeats: int, seed: int, twins: np.ndarray | None = None
+    classes: np.ndarray,
+    folds: int,
+    repeats: int,
+    seed: int,
+    twins: np.ndarray | None = None,
+    jitter: float = 0,
 ) -> Iterator[Fold]:
-    """Stratified folds that keep `twins` together. More repeats leave the earlier ones alone."""
+    """Stratified folds that keep `twins` together. More repeats leave the earlier ones alone.
+
+    `jitter` blurs the order of the sets by size, which could make every repeat the same.
+    """
     for repeat in range(1, repeats + 1):
         shuffle, *seeds = np.random.default_rng([seed, repeat]).integers(2**31, size=folds + 1)
         assignment = np.empty(len(classes), np.min_scalar_type(folds))
@@ -68,13 +135,14 @@ def make_folds(
             for number, (_, test) in enumerate(splitter.split(classes, classes), 1):
                 assignment[test] = number
         else:
-            assignment[:] = 1 + _pack(classes, twins, folds, np.random.default_rng(shuffle))[twins]
+            rng = np.random.default_rng(shuffle)
+            assignment[:] = 1 + _pack(classes, twins, folds, rng, jitter)[twins]
         for number, fold_seed in enumerate(seeds, 1):
             yield Fold(repeat, number, assignment, int(fold_seed))
 
 
 def _pack(
-    classes: np.ndarray, twins: np.ndarray, folds: int, rng: np.random.Generator
+    classes: np.ndarray, twins: np.ndarray, folds: int, rng: np.random.Generator, jitter: float
 ) -> np.ndarray:
     """A fold for each set of twins: rare classes and large sets first, each to the emptiest."""
     fold_of = np.full(twins.max() + 1, -1)
@@ -84,7 +152,8 @@ def _pack(
         loads = np.bincount(fold_of[placed], sizes[placed], folds)
         heap = sorted(zip(loads.tolist(), rng.random(folds).tolist(), range(folds), strict=True))
         waiting = rng.permutation(np.flatnonzero(~placed & (sizes > 0)))
-        waiting = waiting[np.argsort(-sizes[waiting], kind="stable")]
+        blur = rng.uniform(1 - jitter, 1 + jitter, len(waiting)) if jitter else 1
+        waiting = waiting[np.argsort(-sizes[waiting] * blur, kind="stable")]
         chosen = []
         for size in sizes[waiting].tolist():
             load, luck, fold = heap[0]
@@ -131,9 +200,9 @@ class Fit:
         # A user's estimator may name labels, as in class_weight, so it gets the user's labels.
         labels = problem.labels if self.method.written is None else np.arange(len(problem.labels))
         train = fold.share_of_train(self.share, problem.classes)
-        rows = problem.rows(train)
+        rows, structure = problem.rows(train), problem.structure.take(train)
         with stopwatch() as laps:
-            model.fit(rows, labels[problem.classes[train]])
+            fit_within(structure, model, rows, labels[problem.classes[train]])
         result = FoldResult(fold.repeat, fold.number, fit_seconds=sum(laps))
         return replace(result, **score_fold(model, problem, fold.test, labels))
 

@@ -3,7 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -12,6 +12,7 @@ from scipy import sparse
 from rareclass.classifiers.folds import find_twins
 from rareclass.evaluation.fingerprints import fingerprint
 from rareclass.evaluation.results import DataSummary
+from rareclass.evaluation.structure import Structure
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Labels, Schema, Table, as_table
@@ -23,7 +24,8 @@ class Problem:
     """`classes` gives each row's position in `summary.class_counts` and in `labels`.
 
     `labels` are the user's own; the commonest of those that were pooled stands for them all.
-    Rows with the same number in `twins` must share a fold; None leaves every row free.
+    Rows with the same number in `twins` must share a fold; None leaves every row free, or leaves
+    the folds to the groups and times of `structure`.
     """
 
     table: Table
@@ -34,9 +36,21 @@ class Problem:
     is_sparse: bool
     fingerprint: str | None
     twins: np.ndarray | None
+    structure: Structure = field(default_factory=Structure)
 
     @classmethod
-    def of(cls, X: Any, y: Any, rare: Sequence[Any], name: str, join_twins: bool = True) -> Self:
+    def of(
+        cls,
+        X: Any,
+        y: Any,
+        rare: Sequence[Any],
+        name: str,
+        join_twins: bool = True,
+        *,
+        groups: Any = None,
+        time: Any = None,
+    ) -> Self:
+        X, structure = Structure.split_off(X, groups, time)
         table = as_table(X)
         labels, schema = Labels.of(y, len(table)), Schema.of(table)
         matrix = schema.encode(table)
@@ -64,7 +78,7 @@ class Problem:
             )
         columns = [str(column) for column in table.names or range(table.shape[1])]
         duplicates = len(table) - len(find_duplicates(matrix).firsts)
-        twins = find_twins(matrix) if duplicates and join_twins else None
+        twins = find_twins(matrix) if duplicates and join_twins and structure.independent else None
         summary = DataSummary(
             name=name,
             rows=len(table),
@@ -80,23 +94,25 @@ class Problem:
         _, firsts = np.unique(recode[commonest_first], return_index=True)
         own = labels.values[commonest_first[firsts]]
         kinds = type(table.native), [str(kind) for kind in getattr(table.native, "dtypes", ())]
-        digest = fingerprint(matrix, schema, kinds, classes, own, summary)
-        return cls(
-            table, classes, own, summary, matrix.size, sparse.issparse(matrix), digest, twins
-        )
+        digest = fingerprint(matrix, schema, kinds, classes, own, summary, structure)
+        is_sparse = sparse.issparse(matrix)
+        return cls(table, classes, own, summary, matrix.size, is_sparse, digest, twins, structure)
 
     def rows(self, positions: np.ndarray) -> Any:
         return self.table.take(positions)
 
+    def scarcest(self, units: np.ndarray | None) -> tuple[str, int]:
+        """The class found in the fewest units, or else rows, and in how many."""
+        sizes = self.summary.class_counts
+        if units is not None:
+            sizes = {c: len(np.unique(units[self.classes == code])) for code, c in enumerate(sizes)}
+        return min(sizes.items(), key=lambda pair: pair[1])
+
     def check_enough_rows(self, folds: int) -> None:
         counts = self.summary.class_counts
-        sizes = counts
-        if self.twins is not None:
-            members = (self.twins[self.classes == code] for code in range(len(counts)))
-            sizes = {c: len(np.unique(twins)) for c, twins in zip(counts, members, strict=True)}
-        smallest = min(sizes, key=sizes.__getitem__)
-        size = sizes[smallest]
-        if size >= folds:
+        smallest, size = self.scarcest(self.twins)
+        # Folds by groups or time shrink to fit.
+        if size >= folds or (size > 1 and not self.structure.independent):
             return
         rows = ("" if size == counts[smallest] else "distinct ") + ("row" if size == 1 else "rows")
         ways = [f"use --folds {size}"] if size >= 2 else ["gather more rows of it"]

@@ -29,6 +29,40 @@ def summarise(rows: Iterable[Scores], statistic: Any = fmean) -> Scores:
 
 
 @dataclass(frozen=True)
+class Splitting:
+    """How one data set's rows were split: `by` "groups", "time", both, or else at random.
+
+    The columns are None where values were given instead. `groups` is their number, and
+    `fewest_groups` the fewest that a class is found in. `folds` is the number made in a repeat;
+    `train_rows` and, by class, `test_rows` are those of the first.
+    """
+
+    by: list[str] = field(default_factory=list)
+    group_column: str | None = None
+    time_column: str | None = None
+    groups: int | None = None
+    fewest_groups: int | None = None
+    folds: int = 0
+    train_rows: list[int] = field(default_factory=list)
+    test_rows: dict[str, list[int]] = field(default_factory=dict)
+
+    def note(self, asked: int) -> str:
+        """In plain words, given the number of folds asked for; empty for folds at random."""
+        if not self.by:
+            return ""
+        named = {"groups": self.group_column, "time": self.time_column}
+        by = " and ".join(key + (f" ({named[key]})" if named[key] else "") for key in self.by)
+        if "time" in self.by:
+            sizes = f"{min(self.train_rows):,} to {max(self.train_rows):,} earlier rows"
+            others = " of other groups" if self.groups else ""
+            how = f"each fold tests on one period, and trains on {sizes}{others}"
+        else:
+            how = f"each of the {self.groups:,} is held out whole"
+        fewer = f" There are {self.folds} folds, not {asked}, so that each has every class."
+        return f"Split by {by}: {how}.{fewer if self.folds < asked else ''}"
+
+
+@dataclass(frozen=True)
 class DataSummary:
     """A data set as the methods saw it. `pooled` lists the labels that became one class.
 
@@ -45,6 +79,7 @@ class DataSummary:
     pooled: list[str]
     duplicates: int = 0
     duplicates_together: bool = False
+    split: Splitting = field(default_factory=Splitting)
 
     @property
     def duplicates_note(self) -> str:
@@ -58,7 +93,14 @@ class DataSummary:
     @property
     def chance(self) -> float:
         """The average precision of guessing."""
-        return fmean(self.class_counts[label] for label in self.rare) / self.rows
+        return fmean(map(self.tested_share, self.rare))
+
+    def tested_share(self, label: str) -> float:
+        """A class's mean share of a fold's test rows, which groups and periods make uneven."""
+        if not self.split.by:
+            return self.class_counts[label] / self.rows
+        tested = self.split.test_rows
+        return fmean(np.divide(tested[label], np.sum(list(tested.values()), axis=0)))
 
 
 @dataclass(frozen=True)
@@ -204,11 +246,12 @@ class Comparison:
     Attributes
     ----------
     datasets : list of DataSummary
-        Each data set's size, columns and classes, and which classes count as rare.
+        Each data set's size, columns and classes, which classes count as rare, and in `split`
+        how its rows were split.
     results : list of MethodResult
         One for each data set and method, the best of a data set first.
     folds, repeats, seed : int
-        How the rows were split.
+        The folds asked for. Groups or times may allow a data set fewer.
     methods : list of str
         The methods' names, in the order given.
     baseline : str
@@ -250,6 +293,14 @@ class Comparison:
     @property
     def score(self) -> str:
         return self.scores[0]
+
+    @property
+    def folds_text(self) -> str:
+        """Such as "10 stratified folds" or "4 to 6 folds by groups"."""
+        counts = sorted({data.split.folds or self.folds for data in self.datasets} or {self.folds})
+        number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
+        by = " and ".join(sorted({key for data in self.datasets for key in data.split.by}))
+        return f"{number} folds by {by}" if by else f"{number} stratified folds"
 
     def results_on(self, dataset: str) -> list[MethodResult]:
         """One data set's results, the best first."""

@@ -13,7 +13,7 @@ _DIGITS = 12
 
 
 def paired_tests(
-    results: Sequence[MethodResult], baseline: str, score: str, folds: int
+    results: Sequence[MethodResult], baseline: str, score: str, folds: int, units: int | None = None
 ) -> list[PairedTest]:
     """One data set's methods against the baseline; those with a failed fold are left out."""
     scores = {
@@ -23,7 +23,7 @@ def paired_tests(
     }
     if (base := scores.pop(baseline, None)) is None:
         return []
-    tests = [corrected_t_test(values - base, folds) for values in scores.values()]
+    tests = [corrected_t_test(values - base, folds, units) for values in scores.values()]
     p_values = holm([p_value for _, _, p_value in tests])
     return [
         PairedTest(results[0].dataset, method, score, gain, error, p, _outcome(gain, p))
@@ -31,13 +31,17 @@ def paired_tests(
     ]
 
 
-def corrected_t_test(differences: np.ndarray, folds: int) -> tuple[float, float, float]:
+def corrected_t_test(
+    differences: np.ndarray, folds: int, units: int | None = None
+) -> tuple[float, float, float]:
     """The mean, its standard error and the two-sided p-value, after Nadeau and Bengio (2003).
 
     Folds share training rows, so the variance keeps a term, test rows / training rows, that no
-    number of repeats removes.
+    number of repeats removes. Nor do repeats count for more than the `units`, such as groups,
+    that they deal out anew.
     """
-    n, mean = len(differences), round(float(differences.mean()), _DIGITS)
+    n = min(len(differences), max(folds, units or len(differences)))
+    mean = round(float(differences.mean()), _DIGITS)
     error = round(math.sqrt((1 / n + 1 / (folds - 1)) * differences.var(ddof=1)), _DIGITS)
     if error == 0:
         # Scores of few rows are coarse, so equal gains are no proof: only their sign counts.

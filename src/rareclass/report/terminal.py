@@ -59,6 +59,8 @@ def _parts(comparison: Comparison) -> Iterator[RenderableType]:
 def _one_dataset(comparison: Comparison, dataset: DataSummary) -> Iterator[RenderableType]:
     results = comparison.results_on(dataset.name)
     yield from _introduction(dataset)
+    if dataset.split.by:
+        yield plain(dataset.split.note(comparison.folds))
     yield Text(f"Guessing has an average precision (AP) of {dataset.chance:.3f}.\n")
     yield _ranking(comparison, results)
     if len(dataset.class_counts) > 2 and any(result.scores for result in results):
@@ -74,7 +76,7 @@ def _one_dataset(comparison: Comparison, dataset: DataSummary) -> Iterator[Rende
 def _legend(comparison: Comparison) -> Iterator[Text]:
     repeats = f"{comparison.repeats} x " if comparison.repeats > 1 else ""
     yield Text(
-        f"Means over {repeats}{comparison.folds} stratified folds (seed {comparison.seed}), ranked "
+        f"Means over {repeats}{comparison.folds_text} (seed {comparison.seed}), ranked "
         f"by {SCORE_NAMES[comparison.score]}.\nSD is its standard deviation over the folds.",
         style="dim",
     )
