@@ -151,13 +151,13 @@ def test_workbook_cells(read_book):
 
 
 def test_numbers_stored_as_text_leave_the_others_alone(read_book):
-    rows = [["a", "b"], ["1,5", 1.234], [2.125, 5.678], ["3,5", 9.125]]
-    assert read_book({"a": rows}) == {"a": [1.5, 2.125, 3.5], "b": [1.234, 5.678, 9.125]}
+    rows = [["a", "b"], ["1,5", 1.234], [2.125, "5.678"], ["3,5", 9.125]]
+    assert read_book({"a": rows}) == {"a": [1.5, 2.125, 3.5], "b": [1.234, 5678, 9.125]}
 
 
 def test_sheets(read_book):
-    sheets = {"old": [["x"], [1]], "blank": [], "May": ROWS, "June": ROWS[:2]}
-    with pytest.warns(UserWarning, match="read the sheet 'May' and left out June"):
+    sheets = {"old": ROWS[:3], "cover": [["Pumps"]], "May": ROWS, "June": ROWS[:2]}
+    with pytest.warns(UserWarning, match="read the sheet 'May' and left out old, cover, June"):
         assert read_book(sheets, hidden=["old"]) == EXPECTED
     assert read_book(sheets, sheet="June")["count"] == [1]
     with pytest.raises(ValueError, match="Did you mean 'June'"):

@@ -49,6 +49,7 @@ def profile(
     from rich.console import Console
 
     from rareclass import evaluation
+    from rareclass.evaluation.protocols import DEFAULT
     from rareclass.io import read_table
     from rareclass.io.writing import write_whole
     from rareclass.report.profile_terminal import show
@@ -74,6 +75,8 @@ def profile(
         )
         further = [word for name in found.set_aside for word in ("--drop", name)]
         further += ["--methods", ",".join(found.methods)]
+        if 2 <= (fewest := min(found.data.class_counts.values())) < DEFAULT.folds:
+            further += ["--folds", str(fewest)]
         same_table = command_line(context).replace("profile", "compare", 1)
         found = replace(found, next_step=f"{same_table} {shlex.join(further)}")
         try:

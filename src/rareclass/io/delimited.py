@@ -79,8 +79,8 @@ def _split(
     if width == 1 and not _is_blank(rows.to_series()):
         raise ValueError(
             f"{name} reads as a single column, starting {rows.drop_nulls().item(0, 0)[:60]!r}. "
-            "Name the character between its cells with --separator, or the number of lines "
-            "above the table with --skip, or look for a quote that is not closed."
+            "Name the character between its cells with --separator (' ' for runs of spaces), or "
+            "the number of lines above the table with --skip, or look for a quote left open."
         )
     if separator == "," and any(column.str.contains(r"^\d+;").mean() == 1 for column in rows[:50]):
         raise ValueError(

@@ -2,9 +2,11 @@
 
 import gzip
 import os
+import warnings
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import IO
@@ -72,7 +74,7 @@ def read_table(
     date_format : str, optional
         How dates are written, such as "%d/%m/%Y". By default it is detected.
     sheet : str, optional
-        The sheet of a workbook. By default, the first that is neither hidden nor empty.
+        The sheet of a workbook. By default, the first visible one with two columns or more.
 
     Returns
     -------
@@ -91,6 +93,7 @@ class Source:
     cells: pl.DataFrame
     separator: str = ","
     declared_text: Collection[str] = ()
+    respell: Callable[[str], pl.DataFrame] | None = None  # a workbook, with another decimal mark
 
     def typed(
         self,
@@ -120,9 +123,11 @@ class Source:
         # Plain floats hold no comma, so only beside semicolons can they tell the decimal mark.
         telling = features if self.separator == ";" else features.drop(floats)
         decimal = decimal or decimal_mark(telling, self.separator)
-        if decimal == "," and self.format != "delimited":
-            # Only a workbook's text follows the local custom. Its numbers always have a point.
-            features = features.select(pl.all().str.replace(r"^(-?\d+)\.(\d+(e.+)?)$", "$1,$2"))
+        if decimal == "," and self.respell:
+            with warnings.catch_warnings(action="ignore"):  # they were given once
+                respelt = self.respell(decimal)
+            respelt.columns = self.cells.columns
+            features = respelt[features.columns]
         typed += [
             floats[column.name]
             if decimal == "." and column.name in floats
@@ -150,7 +155,8 @@ def read_source(
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return Source(path, "parquet", _read_parquet(path))
     if start in _WORKBOOK_STARTS:
-        return Source(path, "workbook", read_workbook(path, sheet, header, skip))
+        spell = partial(read_workbook, path, sheet, header, skip)
+        return Source(path, "workbook", spell("."), respell=spell)
 
     opener = gzip.open if start.startswith(b"\x1f\x8b") else open
     try:

@@ -11,19 +11,28 @@ from rareclass.runtime.checks import did_you_mean
 
 
 def read_workbook(
-    path: Path, sheet: str | None, header: bool | None, skip: int | None
+    path: Path, sheet: str | None, header: bool | None, skip: int | None, decimal: str = "."
 ) -> pl.DataFrame:
+    """Text as it was typed, and numbers with this decimal mark."""
     try:
         book = fastexcel.read_excel(path.read_bytes())
         written = _choose_sheet(book, path, sheet, skip)
         numbers = _load(book, written.name, skip, "float")
         pairs = zip(written.to_polars(), numbers.to_polars(), strict=True)
+        columns = [_in_full(*pair) for pair in pairs]
+        if decimal == ",":
+            # Text that looks like a number loads as one, but not as a truth value.
+            truths = _load(book, written.name, skip, "boolean").to_polars()
+            columns = [
+                cells.str.replace(".", ",", literal=True).zip_with(truth.is_not_null(), cells)
+                for cells, truth in zip(columns, truths, strict=True)
+            ]
     except fastexcel.FastExcelError as error:
         raise ValueError(
             f"{path} is not a readable workbook ({str(error).splitlines()[0]}). If it is a zip "
             "archive, unpack it; if it has a password, save it without one."
         ) from None
-    return find_table(pl.DataFrame([_in_full(*pair) for pair in pairs]), str(path), header, skip)
+    return find_table(pl.DataFrame(columns), str(path), header, skip)
 
 
 def _choose_sheet(
@@ -37,14 +46,14 @@ def _choose_sheet(
                 f"Its sheets are: {', '.join(names)}."
             )
         return _load(book, wanted, skip, "string")
-    for position, name in enumerate(names):
+    for name in names:
         sheet = _load(book, name, skip, "string")
-        if sheet.visible == "visible" and sheet.height:
-            if later := ", ".join(names[position + 1 :]):
-                message = f"{path}: read the sheet {name!r} and left out {later}; see --sheet."
+        if sheet.visible == "visible" and sheet.height and sheet.width > 1:
+            if others := ", ".join(other for other in names if other != name):
+                message = f"{path}: read the sheet {name!r} and left out {others}; see --sheet."
                 warnings.warn(message, stacklevel=5)
             return sheet
-    raise ValueError(f"{path} is empty.")
+    raise ValueError(f"{path} is empty, or shows no sheet of two columns or more.")
 
 
 def _load(
