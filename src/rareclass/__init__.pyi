@@ -36,7 +36,9 @@ from .ensemble import SMOTEBoostClassifier as SMOTEBoostClassifier
 from .evaluation import Comparison as Comparison
 from .evaluation import compare as compare
 from .evaluation import profile as profile
+from .io import load_model as load_model
 from .io import read_table as read_table
+from .io import save_model as save_model
 from .model_selection import InstanceHardnessCV as InstanceHardnessCV
 from .over_sampling import ADASYN as ADASYN
 from .over_sampling import SMOTE as SMOTE

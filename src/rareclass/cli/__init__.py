@@ -9,6 +9,10 @@ import typer
 from rareclass.cli.compare import compare
 from rareclass.cli.demo import demo
 from rareclass.cli.methods import methods
+from rareclass.cli.predict import predict
+from rareclass.cli.profile import profile
+from rareclass.cli.resample import resample
+from rareclass.cli.train import train
 
 app = typer.Typer(
     add_completion=False,
@@ -17,7 +21,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, compare, methods):
+for command in (demo, profile, compare, resample, train, predict, methods):
     app.command()(command)
 
 

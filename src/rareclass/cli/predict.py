@@ -1,0 +1,130 @@
+"""`rareclass predict`."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from rareclass.cli import options
+from rareclass.cli.profile import File, Sheet
+from rareclass.cli.running import plain_messages
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from rareclass.io.matching import Matcher
+
+
+def predict(
+    model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="From 'rareclass train'.")],
+    file: File,
+    output: Annotated[
+        Path, typer.Option("--output", metavar="FILE", help="A .csv, .tsv or .parquet to write.")
+    ],
+    drop: Annotated[
+        list[str] | None,
+        typer.Option("--drop", metavar="COL", help="A column not to copy over; may repeat."),
+    ] = None,
+    encoding: options.Encoding = "utf-8-sig",
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header: options.Header = None,
+    skip: options.Skip = None,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
+    sheet: Sheet = None,
+) -> None:
+    """Copy a table, and add a model's prediction and probability to each row."""
+    from rich.console import Console
+
+    from rareclass.io.batches import open_batches
+    from rareclass.io.matching import Matcher
+    from rareclass.io.models import read_model
+    from rareclass.io.saving import output_format
+    from rareclass.io.writing import check_output
+    from rareclass.report.text import plain
+    from rareclass.runtime.checks import check_choice
+
+    with plain_messages():
+        check_output(output, [model_file, file])
+        output_format(output)
+        check_choice(decimal, "--decimal", [".", ",", None])
+        model, origin = read_model(model_file)
+        schema = getattr(model, "_schema", None)
+        if schema is None or not hasattr(model, "feature_names_in_"):
+            raise ValueError(
+                f"{model_file} does not know its columns by name and kind. Fit one of rareclass's "
+                "classifiers on a frame; ResampledClassifier(None, estimator) wraps any other."
+            )
+        origin = replace(
+            origin,
+            missing=[*origin.missing, *(missing or ())],
+            decimal=decimal or origin.decimal,
+            date_format=date_format or origin.date_format,
+        )
+        with open_batches(
+            file,
+            encoding=encoding,
+            separator=separator,
+            header=header,
+            skip=skip,
+            sheet=sheet,
+            known=schema.names,
+        ) as batches:
+            counts = _score(model, Matcher(str(file), batches, schema, origin), drop or [], output)
+        listed = ", ".join(f"{label} ({count:,})" for label, count in counts.most_common())
+        summary = f"Wrote {counts.total():,} rows to {output}. Predicted: {listed}."
+        Console().print(plain(summary), soft_wrap=True)
+
+
+def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Counter[Any]:
+    """Write the scored rows, and count the predictions."""
+    import polars as pl
+
+    from rareclass.io.batches import write_parquet, write_text
+    from rareclass.io.saving import output_format
+    from rareclass.runtime.checks import check_choice
+
+    batches, labels = matcher.batches, model.classes_.tolist()
+    if not batches.height:
+        raise ValueError(f"{matcher.file} has no rows.")
+    chances = {f"probability_{label}": column for column, label in enumerate(labels)}
+    if len(labels) == 2:
+        chances = {"probability": 1 - model._common}
+    added = ["prediction", *chances]
+    for name in drop:
+        check_choice(name, "--drop", batches.columns)
+    written = zip(batches.columns, batches.header or batches.columns, strict=True)
+    kept = {name: title for name, title in written if name not in drop}
+    if taken := [name for name in added if name in kept]:
+        raise ValueError(
+            f"{matcher.file} already has a column {taken[0]!r}. Rename it, or replace it with "
+            f"--drop {taken[0]!r}."
+        )
+    counts: Counter[Any] = Counter()
+
+    def scored() -> Iterator["pl.DataFrame"]:
+        for batch, rows in matcher:
+            predictions, probabilities = model.predict(rows).tolist(), model.predict_proba(rows)
+            counts.update(predictions)
+            new = [pl.Series(name, probabilities[:, c], pl.Float64) for name, c in chances.items()]
+            own = [batch[name] for name in kept]
+            yield pl.DataFrame([*own, pl.Series("prediction", predictions), *new])
+
+    kind = output_format(output)
+    if kind == "parquet":
+        write_parquet(scored(), output)
+        return counts
+    dtypes = batches.rows.collect_schema()
+    no_text = pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration
+    if unfit := [name for name in kept if isinstance(dtypes[name], no_text)]:
+        raise ValueError(
+            f"Column {unfit[0]!r} cannot be written as text. Name an --output that ends in "
+            f".parquet, or pass --drop {unfit[0]!r}."
+        )
+    separator = "\t" if kind == "tsv" else ";" if batches.separator == ";" else ","
+    write_text(scored(), output, [*kept.values(), *added], separator, matcher.decimal)
+    return counts

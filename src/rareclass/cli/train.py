@@ -1,0 +1,166 @@
+"""`rareclass train`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from rareclass.cli import options
+from rareclass.cli.profile import File, Sheet
+from rareclass.cli.running import command_line, plain_messages, progress_bar, read_structured
+
+
+def _option(metavar: str, text: str) -> Any:
+    return typer.Option(metavar=metavar, help=text)
+
+
+def train(
+    context: typer.Context,
+    file: File,
+    target: options.Target,
+    output: Annotated[Path, _option("FILE", "The model file to write, such as model.skops.")],
+    method: Annotated[str, _option("NAME", "See 'rareclass methods'.")] = "auto",
+    threshold: Annotated[
+        str | None, _option("f1|gmean|P", "Flag for the best F1 (default) or G-mean, or above P.")
+    ] = None,
+    recall: Annotated[float | None, _option("R", "Flag this share of the rare rows.")] = None,
+    precision: Annotated[float | None, _option("P", "Keep this share of flags right.")] = None,
+    false_alarm_rate: Annotated[
+        float | None, _option("X", "Flag at most this share of the common rows.")
+    ] = None,
+    flagged_share: Annotated[
+        float | None, _option("X", "Flag at most this share of all rows.")
+    ] = None,
+    miss_cost: Annotated[
+        str | None, _option("N|COL", "Flag for the least cost, where a miss costs this.")
+    ] = None,
+    false_alarm_cost: Annotated[
+        str | None, _option("N|COL", "And where a false alarm costs this.")
+    ] = None,
+    rare: options.Rare = None,
+    drop: options.Drop = None,
+    groups: options.Groups = None,
+    time: options.Time = None,
+    folds: Annotated[
+        int | None, _option("N", "Folds to test on. By default 5, or 3 from 20,000 rows.")
+    ] = None,
+    time_budget: Annotated[
+        float | None, _option("SECONDS", "For all fits of auto together. By default, 60 for each.")
+    ] = None,
+    seed: options.Seed = 0,
+    jobs: options.Jobs = None,
+    report: options.Report = None,
+    encoding: options.Encoding = "utf-8-sig",
+    separator: options.Separator = None,
+    decimal: options.Decimal = None,
+    header: options.Header = None,
+    skip: options.Skip = None,
+    date_format: options.DateFormat = None,
+    missing: options.Missing = None,
+    text: options.Text = None,
+    sheet: Sheet = None,
+) -> None:
+    """Train a model, say how it does on held-out rows, and save it for 'rareclass predict'."""
+    from rich.console import Console
+
+    from rareclass.evaluation import training
+    from rareclass.evaluation.problem import Problem
+    from rareclass.io.models import Origin, write_model
+    from rareclass.io.writing import check_output, write_whole
+    from rareclass.report.text import plain
+    from rareclass.report.training import as_html, show
+    from rareclass.runtime.checks import check_number
+
+    with plain_messages():
+        for path in filter(None, [output, report]):
+            check_output(path, [file])
+        if report and report.resolve() == output.resolve():
+            raise ValueError(f"--output and --report both name {output}. Give each its own file.")
+        if target in (drop or ()):
+            raise ValueError(f"The target {target!r} cannot be dropped.")
+        if time_budget is not None:
+            check_number(time_budget, "--time-budget", above=True)
+        goal = _operating_point(
+            threshold,
+            {"miss_cost": miss_cost, "false_alarm_cost": false_alarm_cost},
+            recall=recall,
+            precision=precision,
+            false_alarm_rate=false_alarm_rate,
+            flagged_share=flagged_share,
+        )
+        cells: dict[str, Any] = {
+            "text": text or [],
+            "missing": missing or [],
+            "decimal": decimal,
+            "date_format": date_format,
+        }
+        layout = {"encoding": encoding, "separator": separator, "header": header, "skip": skip}
+        table = read_structured(
+            file, target, groups, time, drop=drop, sheet=sheet, **layout, **cells
+        )
+        if table.width == 1:
+            raise ValueError(f"There is no column besides {target!r} to learn from.")
+        X, y = table.drop(target), table[target]
+        problem = Problem.of(X, y, rare or (), file.name, groups=groups, time=time)
+        _check_cost_columns([miss_cost, false_alarm_cost], [*(drop or ()), groups, time])
+        with progress_bar() as progress:
+            model, assessment = training.train(
+                problem,
+                method,
+                goal,
+                folds=folds,
+                time_budget=time_budget,
+                seed=seed,
+                n_jobs=jobs,
+                progress=progress,
+            )
+        assessment, console = replace(assessment, rerun=command_line(context)), Console()
+        # The scores are shown even if the disk is full, and files written even if the pipe closes.
+        try:
+            write_model(
+                model, output, Origin(target, len({*table.columns, *(drop or ())}), **cells)
+            )
+            if report:
+                write_whole(report, as_html(assessment))
+        finally:
+            show(assessment, console)
+        console.print(plain(f"Saved the model of all rows as {output}."), soft_wrap=True)
+
+
+def _operating_point(
+    threshold: str | None, costs: dict[str, str | None], **shares: float | None
+) -> Any:
+    """The `threshold` of a classifier, or None for the default."""
+    from rareclass.classifiers.thresholds import BEST
+    from rareclass.runtime.checks import check_number
+
+    goals: dict[str, Any] = {}
+    if threshold is not None:
+        goals["--threshold"] = value = _number_or_name(threshold)
+        if value not in BEST:
+            check_number(value, "--threshold, if not f1 or gmean,", 0, 1)
+    for name, share in shares.items():
+        if share is not None:
+            flag = f"--{name.replace('_', '-')}"
+            goals[flag] = {name: check_number(share, flag, 0, 1)}
+    if given := {name: _number_or_name(cost) for name, cost in costs.items() if cost is not None}:
+        if len(given) < len(costs):
+            raise ValueError("--miss-cost and --false-alarm-cost go together. Give both.")
+        goals["the costs"] = given
+    if len(goals) > 1:
+        raise ValueError(f"{' and '.join(goals)} each set the threshold. Choose one.")
+    return next(iter(goals.values()), None)
+
+
+def _number_or_name(written: str) -> float | str:
+    with suppress(ValueError):
+        return float(written)
+    return written
+
+
+def _check_cost_columns(costs: list[str | None], left_out: list[str | None]) -> None:
+    for cost in filter(None, costs):
+        if cost in left_out:
+            raise ValueError(f"The model reads its cost from {cost!r}, so it cannot be left out.")

@@ -1,0 +1,44 @@
+"""Which columns a model relies on: what it loses on held-out rows when one is shuffled."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from rareclass.classifiers.thresholds import Curve
+
+MOST_COLUMNS = 300
+_PREDICTIONS = 60_000  # for each fold, shared among the columns
+_FEWEST_ROWS = 200
+
+
+def shuffling_losses(
+    model: Any, rows: pl.DataFrame, classes: np.ndarray, outputs: list[int], seed: int
+) -> np.ndarray:
+    """For each column, the fall in average precision, averaged over the rare classes.
+
+    `outputs` gives each class's column of `predict_proba`. Large classes are sampled, and
+    weighted back to their sizes.
+    """
+    rng = np.random.default_rng(seed)
+    present, sizes = np.unique(classes, return_counts=True)
+    room = max(_FEWEST_ROWS, _PREDICTIONS // rows.width)
+    chosen, weights = [], []
+    for left, place in zip(range(len(sizes), 0, -1), np.argsort(sizes), strict=True):
+        count = min(sizes[place], max(1, room // left))
+        chosen.append(rng.choice(np.flatnonzero(classes == present[place]), count, replace=False))
+        weights.append(np.full(count, sizes[place] / count))
+        room -= count
+    picked, weight = np.concatenate(chosen), np.concatenate(weights)
+    sample, truth = rows[picked], classes[picked]
+    # Values come from all rows, since the sample has too many rare ones.
+    donors = rows[rng.permutation(rows.height)[: len(picked)]]
+    versions = [sample, *(sample.with_columns(column) for column in donors)]
+    chances = model.predict_proba(pl.concat(versions))[:, outputs]
+    scores = np.array(
+        [
+            [Curve.of(part[:, c], truth == c, weight).average_precision for c in present if c]
+            for part in np.split(chances, len(versions))
+        ]
+    ).mean(axis=1)
+    return scores[0] - scores[1:]

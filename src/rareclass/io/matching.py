@@ -1,0 +1,161 @@
+"""A new file's columns, found by name and read as the kinds they had in training."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from rareclass.io.batches import Batches
+from rareclass.io.columns import _NO_NUMBER, _plain, filled_cells
+from rareclass.io.dates import parse_dates
+from rareclass.io.models import Origin
+from rareclass.io.numbers import decimal_mark, parse_numbers
+from rareclass.runtime.checks import did_you_mean
+from rareclass.tables import Schema
+
+_TIME_OF_DAY = r"[ T]\d\d?:\d\d.*"
+
+
+@dataclass
+class Matcher:
+    """Whatever can be read in two ways is settled on the whole file, so batches all agree."""
+
+    file: str
+    batches: Batches
+    schema: Schema
+    origin: Origin
+    _days: dict[str, pl.Series] = field(default_factory=dict)
+    _unseen: Counter[str] = field(default_factory=Counter)
+    _examples: dict[str, str] = field(default_factory=dict)
+
+    def __iter__(self) -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        """Each batch as it is written, and as the model takes it."""
+        start = 0
+        for batch in self.batches:
+            parts = zip(self.sources.items(), self.schema.kinds, self.schema.levels, strict=True)
+            columns = [
+                self._read(batch[source].alias(name), kind, levels, start)
+                for (name, source), kind, levels in parts
+            ]
+            yield batch, pl.DataFrame(columns)
+            start += batch.height
+        for name, count in self._unseen.items():
+            warnings.warn(
+                f"Column {name!r} has categories not seen in training, such as "
+                f"{self._examples[name]!r}, in {count:,} of {start:,} rows.",
+                stacklevel=2,
+            )
+
+    @cached_property
+    def sources(self) -> dict[str, str]:
+        """For each of the model's columns, its name in the file."""
+        names, present = [str(name) for name in self.schema.names or ()], self.batches.columns
+        found = dict(zip(present, present, strict=True))
+        numbered = [f"column{n}" for n in range(1, (self.origin.width or 0) + 1)]
+        if self.batches.header is None and {*names, self.origin.target} <= set(numbered):
+            # Without a header, leaving out the labels moves the columns after them.
+            if len(present) != len(numbered):
+                numbered.remove(str(self.origin.target))
+            if len(present) != len(numbered):
+                raise ValueError(
+                    f"{self.file} has no header and {len(present)} columns, but the training "
+                    f"file had {self.origin.width}. Give it the same, with or without the labels."
+                )
+            found = dict(zip(numbered, present, strict=True))
+        if absent := [name for name in names if name not in found]:
+            others = [name for name in present if name not in names]
+            listed = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
+            raise ValueError(
+                f"{self.file} lacks columns that the model was trained on: {listed}."
+                f"{did_you_mean(absent[0], others)} Add them, empty if they are not known, or "
+                "train again with --drop."
+            )
+        return {name: found[name] for name in names}
+
+    @cached_property
+    def decimal(self) -> str:
+        if self.origin.decimal:
+            return self.origin.decimal
+        dtypes = self.batches.rows.collect_schema()
+        numbers = [
+            source
+            for source, kind in zip(self.sources.values(), self.schema.kinds, strict=True)
+            if kind == "numbers" and dtypes[source] == pl.String
+        ]
+        batches = self.batches.of(numbers) if numbers else ()
+        columns: Any = (column for batch in batches for column in batch)
+        return decimal_mark(columns, self.batches.separator or ",")
+
+    def _read(self, written: pl.Series, kind: str | None, levels: Any, start: int) -> pl.Series:
+        if kind is None:  # empty in training, so the model knows nothing of it
+            return pl.Series(written.name, dtype=pl.Float64).clear(len(written))
+        if kind == "text":
+            return self._categories(written, [level for level in levels if isinstance(level, str)])
+        if written.dtype != pl.String:
+            return written
+        cells = written
+        values = written.cast(pl.Float64, strict=False)
+        plain = kind == "numbers" and self.decimal == "." and not self.origin.missing
+        if not plain or values.null_count() > written.null_count():
+            cells = self._filled(written)
+            values = self._numbers(cells) if kind == "numbers" else self._dates(cells)
+        odd = values.is_null() & cells.is_not_null()
+        if values.dtype.is_float():
+            odd |= values.is_infinite().fill_null(False)
+        if odd.any():
+            row = odd.arg_true()[0]
+            form = "--decimal" if kind == "numbers" else "--date-format"
+            raise ValueError(
+                f"Column {cells.name!r} held {kind} in training, but its row {start + row + 1} has "
+                f"{cells[row]!r}. Mend the cell, pass --missing {cells[row]!r} if it marks a gap, "
+                f"or check {form}."
+            )
+        return values
+
+    def _filled(self, written: pl.Series) -> pl.Series:
+        return filled_cells(written, [*_NO_NUMBER, *self.origin.missing])
+
+    def _numbers(self, cells: pl.Series) -> pl.Series:
+        truths = _plain(cells).replace_strict({"false": 0.0, "true": 1.0}, default=None)
+        numbers = parse_numbers(cells, self.decimal).cast(pl.Float64).fill_null(truths)
+        if self.batches.separator is None:  # a workbook's own numbers always have a point
+            return cells.cast(pl.Float64, strict=False).fill_null(numbers)
+        return numbers
+
+    def _dates(self, cells: pl.Series) -> pl.Series:
+        """Read behind a cell of each day in the file: one 24/03 settles all the 01/02."""
+        name = cells.name
+        if name not in self._days:
+            days = cells.clear()
+            for batch in self.batches.of([self.sources[name]]):
+                days = pl.concat([days, self._filled(batch.to_series()).drop_nulls().alias(name)])
+                days = days.filter(days.str.replace(_TIME_OF_DAY, "").is_first_distinct())
+            self._days[name] = days
+        days = self._days[name]
+        return parse_dates(pl.concat([days, cells]), self.origin.date_format).slice(len(days))
+
+    def _categories(self, written: pl.Series, levels: list[str]) -> pl.Series:
+        """A cell that differs from a known level only as `read_table` forgives is that level."""
+        if written.dtype.is_float() and (written == written.floor()).all():
+            written = written.cast(pl.Int64, strict=False)  # pandas' integers with gaps
+        cells = written = written.cast(pl.String)
+        known = pl.Series(levels, dtype=pl.String)
+        if written.name not in self.origin.text and not written.is_in(levels).all():
+            codes = known.str.contains(r"^\d+$").all()
+            cells = self._filled(written) if codes else filled_cells(written, self.origin.missing)
+            keys = _plain(known)
+            sure = keys.is_unique()
+            respelt = _plain(cells).replace_strict(
+                keys.filter(sure), known.filter(sure), default=None, return_dtype=pl.String
+            )
+            cells = written.zip_with(
+                written.is_in(levels).fill_null(False), respelt.fill_null(cells)
+            )
+        if len(unseen := cells.filter(~cells.is_in(levels))):
+            self._unseen[cells.name] += len(unseen)
+            self._examples.setdefault(cells.name, unseen[0])
+        return cells

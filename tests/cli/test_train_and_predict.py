@@ -1,0 +1,252 @@
+import gzip
+import os
+import shlex
+from datetime import date, timedelta
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from typer.testing import CliRunner
+
+from rareclass import KELMClassifier, load_model, read_table, save_model
+from rareclass.cli import app
+from rareclass.io import batches
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*(holds codes|row names)")
+
+RNG = np.random.default_rng(0)
+RARE = np.arange(160) % 5 == 0
+TABLE = pl.DataFrame(
+    {
+        "id": [f"r{n}" for n in range(160)],
+        "heat": (RNG.normal(size=160) + 2 * RARE).round(3),
+        "state": np.where(RARE, "fault", "ok"),
+        "code": np.where(RNG.random(160) < 0.2 + 0.5 * RARE, "007", "120"),
+        "kind": RNG.choice(["pump", "fan"], 160),
+        "open": RNG.random(160) < 0.5,
+        "day": [date(2024, 1, 1) + timedelta(n) for n in range(160)],
+        "amount": RNG.integers(1, 99, 160),
+    }
+)
+NEW = TABLE.drop("state")
+TRAIN = "train train.csv --target state --drop id --method logistic --folds 2 --output m.skops"
+PREDICT = "predict m.skops new.csv --output out.csv"
+
+
+def run(command, code=0):
+    result = CliRunner().invoke(app, shlex.split(command), catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(batches, "BATCH_CELLS", 7 * 60)  # sixty rows
+    TABLE.write_csv("train.csv")
+    NEW.write_csv("new.csv")
+
+
+@pytest.fixture
+def expected():
+    run(TRAIN)
+    return load_model("m.skops").predict_proba(NEW.drop("id"))[:, 0]
+
+
+def probabilities(path="out.csv"):
+    return read_table(path)["probability"].to_numpy()
+
+
+def test_train_tells_scores_and_writes_a_page():
+    TABLE.rename({"heat": "<b>[red]heat"}).write_csv("train.csv")
+    result = run(f"{TRAIN} --report r.html")
+    assert "of 32 rare rows" in result.stdout
+    assert "set for the best F1" in result.stdout
+    assert result.stdout.split("when shuffled")[1].split()[1] == "<b>[red]heat"
+    page = Path("r.html").read_text()
+    assert "Calibration" in page
+    assert "&lt;b&gt;[red]heat" in page
+    assert "<b>[red]" not in page
+
+
+@pytest.mark.parametrize(
+    ("option", "threshold"),
+    [
+        ("", "f1"),
+        ("--threshold gmean", "gmean"),
+        ("--threshold 0.2", 0.2),
+        ("--recall 0.9", {"recall": 0.9}),
+        ("--precision 0.6", {"precision": 0.6}),
+        ("--false-alarm-rate 0.1", {"false_alarm_rate": 0.1}),
+        ("--flagged-share 0.1", {"flagged_share": 0.1}),
+        ("--miss-cost 9 --false-alarm-cost 1", {"miss_cost": 9, "false_alarm_cost": 1}),
+        ("--miss-cost amount --false-alarm-cost 5", {"miss_cost": "amount", "false_alarm_cost": 5}),
+    ],
+)
+def test_operating_points_reach_the_scored_rows(option, threshold):
+    run(f"{TRAIN} {option}")
+    run(PREDICT)
+    model = load_model("m.skops")
+    assert model.threshold == threshold
+    assert pl.read_csv("out.csv")["prediction"].to_list() == list(model.predict(NEW.drop("id")))
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ("--recall 0.9 --precision 0.5", "Choose one"),
+        ("--recall 90", "--recall must be a number"),
+        ("--miss-cost 5", "--false-alarm-cost"),
+        ("--miss-cost amont --false-alarm-cost 1", "Did you mean 'amount'"),
+        ("--miss-cost kind --false-alarm-cost 1", "'kind'"),
+        ("--threshold best", "--threshold"),
+        ("--output train.csv", "is an input file"),
+        ("--report m.skops", "its own file"),
+        ("--method kelm,svm", "one method"),
+        ("--time-budget 5", "--method auto"),
+        ("--rare ok", "largest class"),
+        ("--drop state", "cannot be dropped"),
+    ],
+)
+def test_train_refuses(option, message):
+    assert message in run(f"{TRAIN} {option}", code=2).stderr
+    assert sorted(os.listdir()) == ["new.csv", "train.csv"]
+
+
+@pytest.mark.parametrize("option", ["--groups unit", "--time unit"])
+def test_the_column_that_splits_is_not_needed_later(option):
+    TABLE.with_columns(unit=np.arange(160) // 10).write_csv("train.csv")
+    run(f"{TRAIN} {option}")
+    run(PREDICT)
+    assert len(probabilities()) == 160
+
+
+def test_several_classes_get_a_probability_each_unless_pooled():
+    states = np.where(np.arange(160) % 10 == 0, "leak", TABLE["state"])
+    TABLE.with_columns(state=states).write_csv("train.csv")
+    run(TRAIN)
+    run(PREDICT)
+    added = ["prediction", "probability_fault", "probability_leak", "probability_ok"]
+    assert pl.read_csv("out.csv").columns == NEW.columns + added
+    run(f"{TRAIN} --rare leak")
+    run(PREDICT)
+    assert set(pl.read_csv("out.csv")["prediction"]) == {"leak", "rest"}
+
+
+def test_the_usual_folds_shrink_to_fit_a_small_class():
+    TABLE.with_columns(state=np.where(np.arange(160) < 3, "leak", "ok")).write_csv("train.csv")
+    assert "3 stratified folds" in run(TRAIN.replace("--folds 2", "")).stdout
+
+
+def test_a_workbook(expected):
+    pytest.importorskip("xlsxwriter")
+    NEW.write_excel("new.xlsx")
+    run("predict m.skops new.xlsx --output out.tsv.gz")
+    assert probabilities("out.tsv.gz") == pytest.approx(expected)
+
+
+def test_a_cell_that_a_spreadsheet_would_run_is_kept_and_told(expected):
+    NEW.with_columns(id=pl.lit("=SUM(A1)")).write_csv("new.csv")
+    assert "may run as a formula" in run(PREDICT).stderr
+    assert set(pl.read_csv("out.csv")["id"]) == {"=SUM(A1)"}
+
+
+def test_columns_are_matched_by_name(expected):
+    TABLE.select(TABLE.columns[::-1]).write_csv("new.csv")
+    assert "Wrote 160 rows" in run(PREDICT).stdout
+    assert probabilities() == pytest.approx(expected)
+
+
+def test_own_cells_stay_as_written(expected):
+    lines = [
+        ",heat,code,kind,open,day,amount,note,empty",
+        '0,1.50,120, PUMP ,TRUE,2024-01-05,"$1,200.5","a ""b""\nc",',
+        "1,n/a,120,valve,,,007,NA,",
+    ]
+    Path("new.csv").write_text("Export of today\n" + "\n".join(lines) + "\n\n")
+    assert "such as 'valve', in 1 of 2 rows" in run(PREDICT).stderr
+    written = Path("out.csv").read_text()
+    assert all(f"{line}," in written for line in lines)
+    clean = {
+        "heat": [1.5, None],
+        "code": ["120", "120"],
+        "kind": ["pump", "valve"],
+        "open": [True, None],
+        "day": [date(2024, 1, 5), None],
+        "amount": [1200.5, 7],
+    }
+    wanted = load_model("m.skops").predict_proba(pl.DataFrame(clean))[:, 0]
+    assert probabilities() == pytest.approx(wanted)
+
+
+def test_marks_and_days_are_settled_on_the_whole_file(expected, monkeypatch):
+    monkeypatch.setattr(batches, "BATCH_CELLS", 7 * 12)
+    # Alone, the first batch could be days or months, and decimals or thousands.
+    heat = pl.Series([1.234] * 12).append(NEW["heat"][12:])
+    table = NEW.with_columns(heat=heat)
+    style = {"separator": ";", "decimal_comma": True, "date_format": "%d/%m/%Y"}
+    Path("new.csv").write_bytes(gzip.compress(table.write_csv(**style).encode("utf-16")))
+    run(f"{PREDICT} --encoding utf-16")
+    wanted = load_model("m.skops").predict_proba(table.drop("id"))[:, 0]
+    assert probabilities() == pytest.approx(wanted)
+    assert Path("out.csv").read_text().splitlines()[1].startswith("r0;1,234;")
+
+
+def test_marks_of_gaps_are_remembered():
+    run(f"{TRAIN} --missing -999")
+    NEW.with_columns(heat=-999).write_csv("new.csv")
+    run(PREDICT)
+    gaps = NEW.drop("id").with_columns(heat=np.nan)
+    assert probabilities() == pytest.approx(load_model("m.skops").predict_proba(gaps)[:, 0])
+
+
+def test_parquet_in_and_out(expected):
+    NEW.write_parquet("new.parquet")
+    run("predict m.skops new.parquet --output out.parquet")
+    assert pl.read_parquet("out.parquet").drop("prediction", "probability").equals(NEW)
+    assert probabilities("out.parquet") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("table", [TABLE, NEW], ids=["labels", "no labels"])
+def test_files_without_a_header(table, expected):
+    TABLE.write_csv("train.csv", include_header=False)
+    run(TRAIN.replace("state", "column3").replace(" id", " column1"))
+    table.write_csv("new.csv", include_header=False)
+    run(PREDICT)
+    assert probabilities() == pytest.approx(expected)
+
+
+def test_a_model_from_python():
+    model = KELMClassifier().fit(NEW.select("heat", "code").to_pandas(), RARE)
+    save_model(model, "m.skops")
+    run(PREDICT)
+    assert probabilities() == pytest.approx(model.predict_proba(NEW.select("heat", "code"))[:, 1])
+    save_model(KELMClassifier().fit(NEW.select("heat").to_numpy(), RARE), "m.skops")
+    assert "does not know its columns" in run(PREDICT, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "option", "message"),
+    [
+        (NEW.rename({"heat": "Heat"}).write_csv(), "", "'heat'. Did you mean 'Heat'?"),
+        (NEW.write_csv() + "x,hot,007,fan,true,2024-01-01,1\n", "", "row 161 has 'hot'"),
+        (NEW.write_csv() + "x,inf,007,fan,true,2024-01-01,1\n", "", "row 161 has 'inf'"),
+        (NEW.write_csv() + "x,1,007,fan,true,soon,1\n", "", "row 161 has 'soon'"),
+        (NEW.write_csv() + "x,1\n", "", "line 162 has fewer cells"),
+        (NEW[1:5].write_csv(date_format="%d/%m/%Y"), "", "--date-format"),
+        (NEW.with_columns(prediction=1).write_csv(), "", "already has a column 'prediction'"),
+        (NEW.clear().write_csv(), "", "has no rows"),
+        ("", "", "is empty"),
+        (NEW.write_csv(), "--output new.csv", "is an input file"),
+        (NEW.write_csv(), "--output m.skops", "is an input file"),
+        (NEW.write_csv(), "--output out.xlsx", "must end in"),
+    ],
+    ids=lambda value: value[-24:],
+)
+def test_predict_refuses_and_leaves_the_files_alone(text, option, message, expected):
+    Path("new.csv").write_text(text)
+    Path("out.csv").write_text("yesterday")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert message in run(f"{PREDICT} {option}", code=2).stderr
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before

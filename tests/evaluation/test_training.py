@@ -1,0 +1,92 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy.stats import binomtest
+from sklearn import metrics
+
+from rareclass.evaluation.problem import Problem
+from rareclass.evaluation.training import train
+from rareclass.evaluation.training_scores import calibration, estimate
+
+
+def assess(X, y, method="logistic", threshold=None, **structure):
+    problem = Problem.of(pl.DataFrame(X), y, (), "data", **structure)
+    return train(problem, method, threshold, folds=3)[1]
+
+
+def test_scores_and_intervals_agree_with_scikit_learn_and_scipy():
+    rng = np.random.default_rng(0)
+    chances = rng.beta(1, 5, 500).round(2)
+    rare, flagged = rng.random(500) < chances, chances > 0.3
+    found = estimate(rare, flagged, chances, None)
+    assert {name: score.value for name, score in found.items()} == pytest.approx(
+        {
+            "recall": metrics.recall_score(rare, flagged),
+            "precision": metrics.precision_score(rare, flagged),
+            "f1": metrics.f1_score(rare, flagged),
+            "false_alarm_rate": flagged[~rare].mean(),
+            "flagged_share": flagged.mean(),
+            "average_precision": metrics.average_precision_score(rare, chances),
+        }
+    )
+    wilson = binomtest(int((rare & flagged).sum()), int(rare.sum())).proportion_ci(method="wilson")
+    assert found["recall"][1:] == pytest.approx(tuple(wilson), abs=1e-4)
+    assert estimate(rare, np.zeros(500, bool), chances, None)["precision"] is None
+    assert estimate(rare, rare, rare * 1.0, None)["recall"].low < 0.97
+
+
+def test_intervals_cover_the_truth():
+    rng = np.random.default_rng(0)
+
+    def draw(rows):
+        rare = rng.random(rows) < 0.05
+        scores = rng.normal(size=rows) + 2 * rare
+        return estimate(rare, scores > 1.5, scores, None)
+
+    truth, samples = draw(400_000), [draw(800) for _ in range(300)]
+    for name, score in truth.items():
+        assert np.mean([s[name].low <= score.value <= s[name].high for s in samples]) > 0.91, name
+
+
+def test_copies_do_not_narrow_the_intervals():
+    rng = np.random.default_rng(0)
+    rare, scores = np.arange(200) < 50, rng.random(200)
+    alone = estimate(rare, scores > 0.5, scores, None)["recall"]
+    units = np.repeat(np.arange(200), 20)
+    copied = estimate(rare[units], scores[units] > 0.5, scores[units], units)["recall"]
+    assert copied == pytest.approx(alone, abs=0.04)
+
+
+def test_calibration_by_hand():
+    low, high = calibration(np.array([0, 0, 1, 1, 0], bool), np.array([0.2, 0.2, 0.26, 0.8, 0.8]))
+    assert (low.rows, low.predicted, low.observed.value) == pytest.approx((3, 0.22, 1 / 3))
+    assert (high.rows, high.predicted, high.observed.value) == pytest.approx((2, 0.8, 0.5))
+
+
+def test_a_model_that_memorises_noise_scores_as_guessing():
+    X = np.random.default_rng(0).normal(size=(600, 5))
+    found = assess(X, np.arange(600) % 5 == 0, "c45")
+    assert found.alarm["average_precision"].low < 0.2
+    assert found.alarm["precision"].low < 0.2
+
+
+def test_groups_take_away_what_only_names_a_machine():
+    rng = np.random.default_rng(0)
+    machine = np.repeat(np.arange(60), 8)
+    X, y = rng.normal(size=(60, 6))[machine] + rng.normal(0, 0.01, (480, 6)), machine % 5 == 0
+    assert assess(X, y, "kelm").alarm["average_precision"].value > 0.9
+    assert assess(X, y, "kelm", groups=machine).alarm["average_precision"].value < 0.5
+
+
+@pytest.mark.parametrize("labels", [["a", "z"], ["z", "a"]])
+def test_the_telling_column_matters_and_costs_add_up(labels):
+    rng = np.random.default_rng(0)
+    rare = np.arange(600) % 10 == 0
+    X = {"noise": rng.normal(size=600), "heat": rng.normal(size=600) + 3 * rare}
+    costs = {"miss_cost": 9, "false_alarm_cost": 2}
+    found = assess(X, np.array(labels)[rare * 1], threshold=costs)
+    heat, noise = found.columns
+    assert (heat.column, heat.loss > 0.5, abs(noise.loss) < 0.05) == ("heat", True, True)
+    (_, false_alarms), (misses, _) = found.confusion
+    wanted = [(9 * misses + 2 * false_alarms) / 600, 0.9, 1.8]
+    assert list(found.costs.values()) == pytest.approx(wanted)
