@@ -4,13 +4,14 @@
     python -m benchmarks.auto_quality DATA RESULTS report [--group large]
 
 Each fold's scores are kept under RESULTS, so a stopped run resumes. A peer's name followed by
-`-tuned` also tunes its threshold on inner folds, as AutoClassifier does, at up to six times the cost.
+`-tuned` also tunes its threshold on inner folds, as AutoClassifier does, in six fits for one.
 """
 
 import argparse
 import time
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -80,14 +81,14 @@ def make(method: str, X: pd.DataFrame) -> Any:
     }[method]
 
 
-def run(data: Data, results: Path, group: str, methods: list[str]) -> None:
+def run(data: Data, results: Path, group: str, methods: list[str], n_folds: int) -> None:
     warm = pd.DataFrame(np.random.default_rng(0).random((60, 3)))
     for method in methods:
         make(method, warm).fit(warm, np.arange(60) % 2).predict(warm)
         for name, half in halves(data, group).items():
             if not data.wanted(f"{name} {half}"):
                 continue
-            for fold, (X, y, X_test, y_test) in enumerate(folds(data, group, name)):
+            for fold, (X, y, X_test, y_test) in enumerate(islice(folds(data, group, name), n_folds)):
                 path = results / method / f"{name}.{fold}.npz"
                 if path.exists():
                     continue
@@ -148,10 +149,11 @@ if __name__ == "__main__":
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--group", default="small")
     parser.add_argument("--only", default="", help="a pattern for a set's name or half")
+    parser.add_argument("--folds", type=int, default=FOLDS, help="run only the first so many")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         if args.action == "run":
-            run(Data(args.data, args.only), args.results, args.group, args.methods)
+            run(Data(args.data, args.only), args.results, args.group, args.methods, args.folds)
         else:
             report(Data(args.data, args.only), args.results, args.group)

@@ -10,11 +10,11 @@ from rareclass.classifiers.calibration import HeldOut
 
 # The pull towards equal weights, in units of one row's log-likelihood. Few rare rows cannot tell
 # good candidates from lucky ones; many outweigh it.
-PULL = 10.0
+PULL = 5.0
 LEAST_WEIGHT = 0.02
 
 
-def blend_weights(logits: Sequence[HeldOut], pull: float = PULL) -> np.ndarray:
+def blend_weights(logits: Sequence[HeldOut]) -> np.ndarray:
     """Weights, none negative, under which the sum of calibrated scores is likeliest."""
     _, codes, weights = logits[0]
     weights = weights / weights.mean()
@@ -27,7 +27,7 @@ def blend_weights(logits: Sequence[HeldOut], pull: float = PULL) -> np.ndarray:
         logs = log_softmax(np.tensordot(blend, leads, 1), axis=0)
         slopes = np.tensordot(leads, np.exp(logs) * weights, 2)
         away = blend - even
-        return -logs.T[own] @ weights + pull * away @ away, slopes + 2 * pull * away
+        return -logs.T[own] @ weights + PULL * away @ away, slopes + 2 * PULL * away
 
     blend = minimize(loss, even, jac=True, method="L-BFGS-B", bounds=[(0, None)] * len(even)).x
     blend[blend < LEAST_WEIGHT * blend.sum()] = 0

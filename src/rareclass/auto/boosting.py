@@ -11,9 +11,13 @@ from rareclass.auto.bins import Binner
 from rareclass.auto.trees import Growth, Trees
 from rareclass.auto.trials import Bench, Clock, Part, Trial, log_loss
 from rareclass.classifiers.regression import class_scores
+from rareclass.classifiers.training import MANY_ROWS
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
 
+DEPTH = 6
+RATE = 0.15
+PENALTY = 5.0
 STRIDE = 10  # rounds between two looks at the loss and the clock
 PATIENCE = 30
 MOST_ROUNDS = 600
@@ -35,18 +39,15 @@ class BoostedModel:
 
 @dataclass(frozen=True)
 class Boosting:
+    """Cuts are random on few rows, which smooths the model, and the best on many."""
+
     name: str
-    depth: int
-    column_share: float
-    random_cuts: bool
-    rate: float
-    penalty: float = 1.0
 
     def attempt(self, bench: Bench, clock: Clock, rng: np.random.Generator) -> Trial:
         # The model of all rows keeps pace with the folds', so time can run out at any stride.
         parts = [bench.whole, *bench.folds]
         bench.bin(parts, clock)
-        runs = [_Run(self, *pair) for pair in zip(parts, rng.spawn(len(parts)), strict=True)]
+        runs = [_Run(part, len(bench.whole.data) < MANY_ROWS, *rng.spawn(1)) for part in parts]
         whole, least, best = runs[0], math.inf, 0
         for rounds in (1, *range(STRIDE, MOST_ROUNDS + 1, STRIDE)):
             thread_map(partial(_Run.advance, rounds=rounds), runs, bench.threads)
@@ -65,8 +66,10 @@ class Boosting:
 class _Run:
     """Boosting on one part."""
 
-    def __init__(self, boosting: Boosting, part: Part, rng: np.random.Generator) -> None:
-        self.part, self.rng, self.boosting = part, rng, boosting
+    def __init__(self, part: Part, random_cuts: bool, rng: np.random.Generator) -> None:
+        self.part, self.rng = part, rng
+        n_columns = min(math.ceil(len(part.bins) / 2), MOST_COLUMNS)
+        self.growth = Growth(DEPTH, 2, n_columns, random_cuts, PENALTY)
         logs = np.log(np.bincount(part.data.classes, part.weights))
         self.prior = logs[1:] - logs[0] if len(logs) == 2 else logs
         self.margins = np.tile(self.prior, (len(part.data), 1))
@@ -82,7 +85,7 @@ class _Run:
             self.unseen += Trees.join(self.trees[done:]).total(self.part.unseen_bins)
 
     def _next_tree(self) -> Trees:
-        part, how, binary = self.part, self.boosting, self.margins.shape[1] == 1
+        part, binary = self.part, self.margins.shape[1] == 1
         chances = expit(self.margins) if binary else softmax(self.margins, axis=1)
         errors = part.targets - chances
         # Rows that are already right are drawn seldom, and weigh more when they are.
@@ -92,9 +95,9 @@ class _Run:
         rows = np.flatnonzero(self.rng.random(len(need)) < need)
         weights, chances = (part.weights[rows] / np.minimum(need[rows], 1))[:, None], chances[rows]
         curvatures = (chances * (1 - chances) + 1e-9) * weights
-        n_columns = min(math.ceil(how.column_share * len(part.bins)), MOST_COLUMNS)
-        growth = Growth(how.depth, 2, n_columns, how.random_cuts, how.penalty)
         pulls = errors[rows] * weights
-        tree = Trees.grow(part.bins, part.binner.nominal, rows, pulls, curvatures, growth, self.rng)
+        tree = Trees.grow(
+            part.bins, part.binner.nominal, rows, pulls, curvatures, self.growth, self.rng
+        )
         # A very rare class has so little curvature that a full Newton step would overshoot.
-        return tree._replace(values=tree.values.clip(-5, 5) * np.float32(how.rate))
+        return tree._replace(values=tree.values.clip(-5, 5) * np.float32(RATE))

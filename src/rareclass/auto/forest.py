@@ -30,7 +30,10 @@ class ForestModel:
 
 @dataclass(frozen=True)
 class Forest:
-    """No class gives a tree more than `ratio` times the rows that the rarest does."""
+    """No class gives a tree more than about `ratio` times the size of the rarest.
+
+    A node tries the number of columns to the `power`.
+    """
 
     name: str
     n_trees: int
@@ -91,7 +94,7 @@ class Forest:
 
 def relevance(part: Part, rng: np.random.Generator) -> np.ndarray:
     """How much each column helps a small forest, 1 on average."""
-    forest, gains = Forest("", 24, 4, 0.8), np.full(len(part.bins), 1e-9)
+    forest, gains = Forest("", 24, ratio=4, power=0.8), np.zeros(len(part.bins))
     for _ in range(forest.n_trees):
         forest._grow(part, None, rng, gains)
     return gains.clip(1e-9) / gains.clip(1e-9).mean()

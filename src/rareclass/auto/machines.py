@@ -22,6 +22,7 @@ MOST_EXACT_ROWS = 2000
 SEARCH_LANDMARKS = 200
 LANDMARKS = 800
 FINAL_COST = 8  # the final fit takes about as long as the search of so many widths
+COLUMNS_PER_RARE_ROW = 2
 CS = (0.1, 0.4, 2.0, 10.0, 50.0, 300.0, 2000.0)
 
 
@@ -39,15 +40,14 @@ class MachineModel:
 
 @dataclass(frozen=True)
 class Machine:
-    """With `ranks`, a number counts by its place in its column, which tames long tails."""
+    """With `ranks`, a number counts by its place in its column, which tames long tails, and a
+    column by how much it helps a forest.
+    """
 
     name: str
     kernel: str
     gammas: Sequence[float]  # as multiples of the natural one
     ranks: bool = False
-    balance: float = 0.5
-    focus: float = 0.0
-    honest: bool = False
 
     def attempt(self, bench: Bench, clock: Clock, rng: np.random.Generator) -> Trial | str:
         if len(bench.whole.data) > MOST_ROWS:
@@ -55,7 +55,7 @@ class Machine:
         if self.ranks and sparse.issparse(bench.whole.data.matrix):
             return "it is not for sparse tables"
         whole = _Task(self, bench.whole, rng, bench.n_jobs)
-        alone = bench.training.may_leave_one_out and not self.honest
+        alone = bench.training.may_leave_one_out
         tasks = [whole] if alone else [_Task(self, f, rng, bench.n_jobs) for f in bench.folds]
         order = bench.tested if alone else slice(None)
         merits = {}
@@ -86,11 +86,13 @@ class _Task:
         self.binner = part.binner if machine.ranks else None
         data = replace(part.data, matrix=_view(part.data.matrix, self.binner), weights=part.weights)
         totals = np.bincount(data.classes, data.weights)
-        factors = (totals.max() / totals) ** machine.balance
+        factors = np.sqrt(totals.max() / totals)
         by_label = dict(zip(data.labels.tolist(), factors.tolist(), strict=True))
         problem = Regression.of(data, by_label, True, n_jobs)
-        if machine.focus and not problem.points.is_sparse:
-            weights = problem.scaler.weights * relevance(part, rng) ** machine.focus
+        # With many columns, some would be weighted for their luck on the very rows left out.
+        rare_rows = len(problem.classes) - np.bincount(problem.classes).max()
+        if machine.ranks and len(data.n_levels) <= COLUMNS_PER_RARE_ROW * rare_rows:
+            weights = problem.scaler.weights * relevance(part, rng)
             scaler = replace(problem.scaler, weights=weights)
             problem = replace(
                 problem, scaler=scaler, points=replace(problem.points, weights=weights)

@@ -10,5 +10,5 @@ PORTFOLIO: tuple[tuple[Candidate, float], ...] = (
     (Forest("extra trees", 240), 0.2),
     (Machine("RBF kernel machine", "rbf", (1 / 32, 1 / 8, 1 / 2, 2)), 0.3),
     (Machine("Laplacian kernel machine on ranks", "laplacian", (1 / 4, 1), ranks=True), 0.4),
-    (Boosting("gradient boosting", 6, 0.3, False, 0.08), 1.0),
+    (Boosting("gradient boosting"), 1.0),
 )
