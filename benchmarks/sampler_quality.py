@@ -37,15 +37,17 @@ def fold_scores(sampler: Any, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
 
 
 def precision(data: Data) -> None:
-    print("| Sampler | Ours | Peer | Standard error of the difference |\n|---|---|---|---|")
+    print("| Sampler | Ours | Peer | Standard error of the difference | Ours, `scale=False` |")
+    print("|---" * 5 + "|")
     for name, peer in PEERS.items():
         slow = name in ("CondensedNearestNeighbour", "InstanceHardnessThreshold")
         X, y = part_of(*table_for(name, data, True)[1:], ROWS // 5 if slow else ROWS)
-        ours, theirs = (
-            fold_scores(make(kind, X), X, y) for kind in (getattr(rareclass, name), peer)
-        )
+        kind = getattr(rareclass, name)
+        samplers = make(kind, X), make(peer, X), make(kind, X, scale=False)
+        ours, theirs, raw = (fold_scores(sampler, X, y) for sampler in samplers)
         error = np.std(ours - theirs, ddof=1) / np.sqrt(FOLDS)
-        print(f"| {name} | {ours.mean():.3f} | {theirs.mean():.3f} | {error:.3f} |", flush=True)
+        cells = (f"{value:.3f}" for value in (ours.mean(), theirs.mean(), error, raw.mean()))
+        print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
 def memory(data: Data) -> None:
