@@ -54,11 +54,12 @@ def memory(data: Data) -> None:
     """Allocations are traced, which sees all of NumPy's, and the kernels make none."""
     print("| Sampler | A tenth of creditcard | All of it |\n|---|---|---|")
     whole = data.frame("creditcard")
-    for name in PEERS:
+    packages = rareclass.over_sampling, rareclass.under_sampling, rareclass.combine
+    for name in (name for package in packages for name in package.__all__):
         peaks = []
         for frame, labels in (part_of(*whole, len(whole[1]) // 10), whole):
             X, y = np.ascontiguousarray(frame), labels.to_numpy()
-            sampler = getattr(rareclass, name)()
+            sampler = getattr(rareclass, name)(n_jobs=1)
             if name == "InstanceHardnessThreshold":
                 sampler.estimator = LogisticRegression(max_iter=10)
             sampler.fit_resample(X[::20], y[::20])

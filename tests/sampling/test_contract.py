@@ -78,7 +78,7 @@ def mixed_frame(y):
             "grade": pd.Categorical(rng.choice(["b", "a"], n), categories=["c", "b", "a"]),
             "day": pd.Series(pd.date_range("2021", periods=n, tz="Asia/Tokyo")).mask(gaps[3]),
             "wait": pd.to_timedelta(rng.integers(1, 99, n), unit="s"),
-            "constant": 7.0,
+            "constant": 0.1,
             "empty": np.nan,
         }
     )
@@ -160,6 +160,7 @@ def test_pandas_keeps_dtypes_values_and_index(sampler):
     assert not X_out.index[len(kept) :].isin(X.index).any()
     assert set(X_out["site"][y_out == "fault"].dropna()) == {"east"}
     assert X_out["pixel"].min() > 200
+    assert (X_out["constant"] == 0.1).all()
     assert X_out["visits"].min() > 0 or sampler.plan_.offsets is not None
     pd.testing.assert_frame_equal(X, before[0])
     pd.testing.assert_series_equal(labels, before[1])
@@ -190,7 +191,7 @@ def test_the_container_does_not_change_the_result(sampler, container):
 def test_sparse_stays_sparse_and_is_not_scaled(sampler, container):
     X, y = blobs(70, 20)
     X[np.arange(90), np.arange(90) % 3] = 0
-    same_for_both = {"voting": "soft", "topology": "mesh"}
+    same_for_both = {"voting": "soft"}
     sampler.set_params(**{k: v for k, v in same_for_both.items() if k in sampler.get_params()})
     X_out, y_out = sampler.fit_resample(container(X), y)
     expected = clone(sampler).set_params(scale=False).fit_resample(X, y)

@@ -1,11 +1,14 @@
 """Each sampler's own rule, and what sets it apart from its nearest relative."""
 
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
+from sklearn.naive_bayes import MultinomialNB
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.svm import SVC
 
@@ -192,7 +195,7 @@ def test_prowsyn_breeds_within_layers_and_most_in_the_nearest():
 
 
 @pytest.mark.parametrize(
-    ("topology", "expected"), [("star", [2, 4, 4, 5, 9, 12]), ("bus", [0.75, 1.5, 2.25, 6, 9, 12])]
+    ("topology", "expected"), [("star", [1, 2, 3, 3, 7, 11]), ("bus", [0.75, 1.5, 2.25, 6, 9, 12])]
 )
 def test_polynom_fit_spaces_rows_evenly(topology, expected):
     X, y = line([0, 3, 15], range(20, 29))
@@ -269,3 +272,46 @@ def test_a_users_estimator_tells_hundreds_of_levels_apart():
     assert dropped(rc.EditedNearestNeighbours(n_neighbors=finder), X, y) == []
     centroids = rc.ClusterCentroids(estimator=KMeans(), random_state=0)
     assert centroids.fit_resample(X, y)[0]["site"].iloc[100:].astype(int).min() >= 50
+
+
+@pytest.mark.parametrize("sampler", [rc.SMOTEN(), rc.SMOTENC(slice(1, None))])
+def test_sparse_categories_are_copied_exactly_and_stay_sparse(sampler):
+    rng = np.random.default_rng(0)
+    X = sparse.random_array((600, 3000), density=0.002, rng=rng, format="csr").toarray().round()
+    X[:, 1] = rng.choice([0, 0.1, 0.3, 0.7], 600)
+    sampler.fit_resample(sparse.csr_array(X[:50]), np.arange(50) < 9)  # compiles
+    tracemalloc.start()
+    X_out, _ = sampler.fit_resample(sparse.csr_array(X), np.arange(600) % 5 // 2 + (X[:, 1] > 0.5))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert set(X_out.toarray()[:, 1]) == {0, 0.1, 0.3, 0.7}
+    assert sampler.plan_.offsets is None
+    assert peak < X.nbytes
+
+
+def test_a_centroid_is_the_mean_of_known_values():
+    X = np.array([[9.0, 9], [0, 2], [1, np.nan], [2, 6]])
+    assert rc.ClusterCentroids().fit_resample(X, [1, 0, 0, 0])[0][1].tolist() == [1, 4]
+
+
+def test_hard_voting_repeats_no_row_of_a_users_clusters():
+    X, y = line(range(6), [50] * 10 + [60] * 10)
+    with pytest.warns(UserWarning, match="distinct clusters"):
+        sampler = rc.ClusterCentroids(estimator=KMeans(), voting="hard").fit(X, y)
+    assert len(set(sampler.sample_indices_)) == 12
+
+
+def test_users_estimators_get_labels_and_uncentred_columns():
+    X, y = blobs(80, 20)
+    X, y = np.abs(X), np.array(["a", "b"])[y]
+    svm = SVC(class_weight={"a": 1, "b": 3})
+    assert len(rc.SVMSMOTE(svm_estimator=svm).fit(X, y).plan_) == 160
+    assert len(rc.InstanceHardnessThreshold(estimator=MultinomialNB()).fit(X, y).plan_) == 40
+
+
+def test_sparse_gaps_are_inherited_like_dense_ones():
+    X, y = blobs(200, 30)
+    X[::3, 1], X[:, 0] = np.nan, 1e6 * X[:, 0]
+    sampler = rc.SMOTE(scale=False, random_state=0)
+    X_out, _ = sampler.fit_resample(sparse.csr_array(X), y)
+    np.testing.assert_allclose(X_out.toarray(), sampler.fit_resample(X, y)[0])

@@ -94,7 +94,7 @@ SAMPLER_FAMILIES = {
         "smotenc": Entry(over_sampling.SMOTENC, "With the neighbours' commonest categories"),
         "smoten": Entry(over_sampling.SMOTEN, "The same, with every column a category"),
         "prowsyn": Entry(over_sampling.ProWSyn, "Most in the layer nearest to common rows"),
-        "polynom-fit": Entry(over_sampling.PolynomFitSMOTE, "On lines to their mean"),
+        "polynom-fit": Entry(over_sampling.PolynomFitSMOTE, "On lines to their centre"),
     },
     "Samplers that drop common rows": {
         "rus": Entry(under_sampling.RandomUnderSampler, "At random"),

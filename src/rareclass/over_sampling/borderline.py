@@ -62,6 +62,7 @@ class BorderlineSMOTE(SMOTE):
 def _short_of_strangers(plan: Plan, data: Dataset) -> Plan:
     seeds, partners = plan.parents.T
     crossing = data.classes[seeds] != data.classes[partners]
-    givers = np.where(crossing, seeds, plan.drawn_parents())
-    donors = np.repeat(givers[:, None], np.count_nonzero(data.n_levels), axis=1)
-    return replace(plan, gaps=np.where(crossing, plan.gaps / 2, plan.gaps), donors=donors)
+    gaps = np.where(crossing, plan.gaps / 2, plan.gaps)
+    # While gap plus dither stays below 1, what cannot be blended comes from the seed.
+    dithers = np.where(crossing, plan.dithers * (1 - gaps), plan.dithers)
+    return replace(plan, gaps=gaps, dithers=dithers)

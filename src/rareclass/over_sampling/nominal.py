@@ -1,18 +1,15 @@
 from collections.abc import Iterator
-from dataclasses import field, replace
+from dataclasses import field
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
+from rareclass.geometry.points import Points
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import did_you_mean
 from rareclass.sampling import Plan
-from rareclass.sampling.categories import (
-    commonest_donors,
-    sparse_modes,
-    value_differences,
-)
+from rareclass.sampling.categories import sparse_points, value_differences, with_votes
 from rareclass.sampling.draws import breed
 from rareclass.sampling.targets import Targets
 from rareclass.tables import Dataset, Table
@@ -43,9 +40,15 @@ class SMOTENC(SMOTE):
     categorical_encoder: Any = None
 
     def _nominal_columns(self, table: Table) -> np.ndarray | None:
-        given, width = self.categorical_features, table.shape[1]
-        if isinstance(given, str) and given == "auto":
+        if sparse.issparse(table.numbers()):  # whose categories are handled without codes
             return None
+        mask = self._named_columns(table.shape[1], table.names or [])
+        return mask if mask.any() else None
+
+    def _named_columns(self, width: int, names: list[Any]) -> np.ndarray:
+        given = self.categorical_features
+        if isinstance(given, str) and given == "auto":
+            given = []
         if isinstance(given, slice):
             given = range(width)[given]
         given = list(given) if np.ndim(given) else [given]
@@ -55,7 +58,7 @@ class SMOTENC(SMOTE):
                     f"categorical_features is a mask of {len(given)}, but X has {width} columns."
                 )
             return np.array(given)
-        mask, names = np.zeros(width, bool), table.names or []
+        mask = np.zeros(width, bool)
         for item in given:
             if isinstance(item, int | np.integer) and -width <= item < width:
                 mask[item] = True
@@ -70,18 +73,21 @@ class SMOTENC(SMOTE):
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
         self.n_features_ = len(data.n_levels)
-        self.categorical_features_ = np.flatnonzero(data.n_levels)
-        self.continuous_features_ = np.flatnonzero(data.n_levels == 0)
+        self._voted = (data.n_levels > 0) | self._named_columns(self.n_features_, data.names or [])
+        self.categorical_features_ = np.flatnonzero(self._voted)
+        self.continuous_features_ = np.flatnonzero(~self._voted)
         return super()._plans(data, targets, rng)
 
     def _grow(
         self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
     ) -> Iterator[Plan]:
         members, partners = self._partners(data, code)
-        position = np.cumsum(data.classes == code) - 1
         for plan in breed(data, members, partners, n_new, rng):
-            seeds = position[plan.parents[:, 0]]
-            yield replace(plan, donors=commonest_donors(data, partners, seeds, rng))
+            yield with_votes(plan, data, partners, self._voted, rng)
+
+    def _points(self, data: Dataset, rows: np.ndarray | None = None) -> Points:
+        points = super()._points(data, rows)
+        return sparse_points(points, self._voted) if points.is_sparse else points
 
 
 class SMOTEN(SMOTE):
@@ -112,10 +118,5 @@ class SMOTEN(SMOTE):
         nearest = self._finder("k_neighbors").among(value_differences(data, members))
         voters = np.column_stack([members, members[nearest]])
         while True:
-            seeds = rng.integers(len(members), size=n_new)
-            plan = Plan.repeating(data, members[seeds])
-            if sparse.issparse(data.matrix):
-                changes = sparse_modes(data.matrix, voters) - data.matrix[members]
-                yield replace(plan, offsets=changes[seeds])
-            else:
-                yield replace(plan, donors=commonest_donors(data, voters, seeds, rng))
+            plan = Plan.repeating(data, rng.choice(members, n_new))
+            yield with_votes(plan, data, voters, np.ones(len(data.n_levels), bool), rng)

@@ -1,5 +1,4 @@
 from collections.abc import Iterator
-from dataclasses import replace
 
 import numpy as np
 
@@ -17,8 +16,9 @@ class PolynomFitSMOTE(OverSampler):
     Parameters
     ----------
     topology : {"star", "bus", "mesh"}, default="star"
-        Lines run from each row to the class's mean, to the next row in input order, or to a
-        random other row. In sparse input, the star's hub is the row nearest to the mean.
+        Lines run from each row to the class's hub, to the next row in input order, or to a
+        random other row. The paper's hub is the mean; ours is the row nearest to it, so that
+        every new row has real parents.
     sampling_strategy, random_state, scale, n_jobs
         See `rareclass.sampling.Sampler`, also for the fitted attributes.
     """
@@ -41,14 +41,7 @@ class PolynomFitSMOTE(OverSampler):
                 ends = (starts + 1) % len(members)
             elif topology == "mesh":
                 ends = another(starts, len(members), rng)
-            elif points.is_sparse:
-                distances = kmeans(Index(points, self.n_jobs), 1, rng, max_iter=1).distances
-                ends = np.full(n_new, distances.argmin())
             else:
-                values = np.ascontiguousarray(points.values, float)
-                offsets = (values.mean(axis=0) - values)[starts]
-                offsets *= gaps[:, None]
-                plan = Plan.repeating(data, members[starts])
-                yield replace(plan, dithers=rng.random(n_new), offsets=offsets)
-                continue
+                distances = kmeans(Index(points, self.n_jobs), 1, rng, max_iter=1).distances
+                ends = np.full(n_new, (distances <= distances.min() * (1 + 1e-9)).argmax())
             yield Plan.breeding(data, members[starts], members[ends], gaps, rng)

@@ -69,7 +69,7 @@ class SVMSMOTE(SMOTE):
         """The positions of the support vectors; `near` are the rows that matter most."""
         if self.svm_estimator is not None:
             model = seeded(self.svm_estimator, rng)
-            model.fit(model_input(self._points(data)), data.classes)
+            model.fit(model_input(self._points(data), centered=True), data.labels[data.classes])
             if not hasattr(model, "support_"):
                 raise ValueError(f"svm_estimator must have support_ like SVC, not {model!r}.")
             return model.support_
@@ -77,5 +77,5 @@ class SVMSMOTE(SMOTE):
         sample = rng.choice(far, min(len(far), MOST_SAMPLED), replace=False)
         rows = np.union1d(near, sample)
         weights = np.where(np.isin(rows, near), 1, len(far) / max(1, len(sample)))
-        model = SVC().fit(model_input(self._points(data, rows)), data.classes[rows], weights)
-        return rows[model.support_]
+        X = model_input(self._points(data, rows), centered=True)
+        return rows[SVC().fit(X, data.classes[rows], weights).support_]

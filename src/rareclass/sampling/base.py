@@ -37,7 +37,7 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
     n_jobs : int, optional
         The number of threads; all cores by default. It does not change the result.
 
-    Wherever a sampler takes a number of neighbours, it also takes an estimator such as
+    Samplers that imbalanced-learn has also take, for a number of neighbours, an estimator such as
     `NearestNeighbors(n_neighbors=6, metric="cosine")`, whose count includes the row itself.
 
     Attributes

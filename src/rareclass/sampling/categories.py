@@ -1,14 +1,17 @@
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from rareclass.geometry.points import Matrix, Points
+from rareclass.geometry.points import Points
 from rareclass.sampling.neighborhoods import support
+from rareclass.sampling.plan import Plan
 from rareclass.tables import Dataset
+from rareclass.tables.votes import find_levels, only_columns
 
 
-def commonest_donors(
+def _commonest_donors(
     data: Dataset, voters: np.ndarray, seeds: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
     """For each seed and nominal column, one of `voters[seed]` that has their commonest level."""
@@ -23,16 +26,34 @@ def commonest_donors(
     return donors
 
 
-def sparse_modes(matrix: Matrix, voters: np.ndarray) -> Matrix:
-    """For each row of voters, their commonest value in every column; zero wins a tie."""
-    votes, width = matrix[voters.ravel()].tocoo(), matrix.shape[1]
-    cells = votes.row.astype(np.int64) // voters.shape[1] * width + votes.col
-    cells, values, _, counts = _levels(cells, votes.data)
-    order = np.lexsort((-counts, cells))
-    _, firsts = np.unique(cells[order], return_index=True)
-    best, non_zeros = order[firsts], np.add.reduceat(counts[order], firsts)
-    best = best[counts[best] > voters.shape[1] - non_zeros]
-    return sparse.csr_array((values[best], np.divmod(cells[best], width)), (len(voters), width))
+def with_votes(
+    plan: Plan, data: Dataset, voters: np.ndarray, voted: np.ndarray, rng: np.random.Generator
+) -> Plan:
+    """The plan with each category the commonest among the seed's voters, a row for each member."""
+    seeds = (np.cumsum(data.classes == data.classes[plan.parents[0, 0]]) - 1)[plan.parents[:, 0]]
+    if not sparse.issparse(data.matrix):
+        return replace(plan, donors=_commonest_donors(data, voters, seeds, rng))
+    starts = np.arange(0, voters.size + 1, voters.shape[1])
+    marks = np.ones(voters.size, bool), voters.ravel(), starts
+    return replace(
+        plan, voters=sparse.csr_array(marks, (len(voters), len(data)))[seeds], voted=voted
+    )
+
+
+def sparse_points(points: Points, nominal: np.ndarray) -> Points:
+    """Sparse points in which any two values of a nominal column are 1 apart.
+
+    A level has half of its squared length in an indicator of its own, and half in one that it
+    shares with the column's other levels, so that zeros stay zeros.
+    """
+    cells = only_columns(points.values, nominal).tocoo()
+    levels, halves = find_levels(cells.col, cells.data), np.full(cells.nnz, np.sqrt(0.5))
+    shared = sparse.csr_array((halves, cells.coords), cells.shape)
+    own = sparse.csr_array(
+        (halves, (cells.row, levels.of_entry)), (len(points), len(levels.counts))
+    )
+    numbers = only_columns(points.values, ~nominal)
+    return Points.raw(sparse.hstack([numbers + shared, own], format="csr"))
 
 
 def value_differences(data: Dataset, rows: np.ndarray) -> Points:
@@ -46,7 +67,7 @@ def value_differences(data: Dataset, rows: np.ndarray) -> Points:
         return Points.raw(np.hstack(parts))
     # Shares are taken relative to those of the level zero, so that zeros stay zeros.
     cells = data.matrix.tocoo()
-    columns, _, level, _ = _levels(cells.col, cells.data)
+    columns, _, _, level = find_levels(cells.col, cells.data)
     classes = data.classes[cells.row]
     zeros = data.counts - _tally(cells.col, classes, n_classes)
     shares = _shares(_tally(level, classes, n_classes)) - _shares(zeros)[columns]
@@ -54,18 +75,8 @@ def value_differences(data: Dataset, rows: np.ndarray) -> Points:
     return Points.raw(sparse.hstack(layers, format="csr"))
 
 
-def _codes(matrix: Matrix, column: Any) -> np.ndarray:
-    values = matrix[:, [column]].toarray().ravel() if sparse.issparse(matrix) else matrix[:, column]
-    return np.where(np.isnan(values), -1, values)
-
-
-def _levels(places: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, ...]:
-    """The distinct pairs of place and value, each entry's pair, and how often each occurs."""
-    distinct, codes = np.unique(values, return_inverse=True)
-    size = max(1, len(distinct))
-    keys = places.astype(np.int64) * size + codes
-    keys, level, counts = np.unique(keys, return_inverse=True, return_counts=True)
-    return keys // size, distinct[keys % size], level, counts
+def _codes(matrix: np.ndarray, column: Any) -> np.ndarray:
+    return np.where(np.isnan(matrix[:, column]), -1, matrix[:, column])
 
 
 def _tally(levels: np.ndarray, classes: np.ndarray, n_classes: int) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Use an estimator that the user has put in place of a built-in step."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,8 +18,13 @@ def seeded(estimator: Any, rng: np.random.Generator) -> Any:
     return copy.set_params(**{key: int(rng.integers(2**31 - 1)) for key in unset})
 
 
-def model_input(points: Points) -> Matrix:
-    """Coordinates that any scikit-learn estimator takes; some need 32-bit sparse indices."""
+def model_input(points: Points, centered: bool = False) -> Matrix:
+    """Coordinates for any scikit-learn estimator, with the 32-bit sparse indices that some need.
+
+    Unless they are centred, counts and flags keep their zeros and signs.
+    """
+    if not centered:
+        points = replace(points, center=np.zeros_like(points.center))
     coordinates = points.coordinates(None)
     if not sparse.issparse(coordinates):
         return coordinates

@@ -72,6 +72,8 @@ class Plan(Recipe):
             np.concatenate([plan.dithers for plan in plans]),
             offsets,
             donors,
+            None if plans[0].voters is None else sparse.vstack([plan.voters for plan in plans]),
+            plans[0].voted,
         )
 
     def select(self, rows: np.ndarray) -> Self:
@@ -85,6 +87,8 @@ class Plan(Recipe):
             self.dithers[new],
             None if self.offsets is None else self.offsets[new],
             None if self.donors is None else self.donors[new],
+            None if self.voters is None else self.voters[new],
+            self.voted,
         )
 
     def apply(self, data: Dataset, n_jobs: int | None = None) -> Dataset:

@@ -9,6 +9,7 @@ from scipy import sparse
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.compiled import as_input, kernel
 from rareclass.runtime.threads import spans, thread_map
+from rareclass.tables.votes import only_columns, sparse_modes
 
 CELLS_WORTH_THREADS = 1 << 20
 CELLS_IN_CACHE = 1 << 16
@@ -33,6 +34,9 @@ class Recipe:
         Added to the numeric columns, in their own units (times in seconds).
     donors : ndarray of shape (n_new, n_nominal_columns), optional
         The input row that gives each nominal column its value.
+    voters, voted : sparse matrix of shape (n_new, n_rows) and mask of columns, optional
+        For sparse input, in place of `donors`: the input rows whose commonest value a new row
+        takes in those columns.
     """
 
     kept: np.ndarray
@@ -41,6 +45,8 @@ class Recipe:
     dithers: np.ndarray = field(default_factory=lambda: np.empty(0))
     offsets: Matrix | None = None
     donors: np.ndarray | None = None
+    voters: Matrix | None = None
+    voted: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.kept) + len(self.parents)
@@ -53,7 +59,8 @@ class Recipe:
     @property
     def only_copies(self) -> bool:
         """Whether every output row is an input row."""
-        return self.offsets is None and self.donors is None and not self.gaps.any()
+        extras = (self.offsets, self.donors, self.voters)
+        return all(extra is None for extra in extras) and not self.gaps.any()
 
     def drawn_parents(self) -> np.ndarray:
         """For each new row, the parent that gives it what cannot be blended."""
@@ -143,34 +150,38 @@ class Blender:
             new_out[:] = result
 
     def _sparse_matrix(self, values: Matrix) -> Matrix:
-        # Many new rows share a pair of parents, so each pair's difference is taken once.
-        _, firsts, pair = np.unique(
-            self.parents @ [values.shape[0], 1], return_index=True, return_inverse=True
-        )
-        start, end = (values[parent].astype(np.float64) for parent in self.parents[firsts].T)
-        # As real and imaginary parts, a start and its step share one pattern of non-zeros.
-        new = (start + 1j * (end - start))[pair]
-        new.data.imag *= np.repeat(self.gaps, np.diff(new.indptr))
-        if self.recipe.offsets is not None:
-            new = new + 1j * sparse.csr_array(self.recipe.offsets)
-        starts, steps = new.data.real, new.data.imag
-        if values.dtype.kind == "f":
-            new.data = starts + steps
-        else:
-            dithers = np.repeat(self.dithers, np.diff(new.indptr))
-            steps = np.sign(steps) * np.floor(np.abs(steps) + dithers)
-            new.data = (starts + steps).clip(*_limits(values.dtype))
-        if self.nominal.any():
-            columns = np.flatnonzero(self.nominal)
-            levels = values[:, columns].toarray()
-            donors = np.column_stack([self.sources(column)[self.n_kept :] for column in columns])
-            given = sparse.csr_array(np.take_along_axis(levels, donors, axis=0))
-            new.data[self.nominal[new.indices]] = 0
-            new += sparse.csr_array((given.data, columns[given.indices], given.indptr), new.shape)
+        recipe, is_whole = self.recipe, values.dtype.kind != "f"
+        keys = self.parents @ [values.shape[0], 1]
+        _, firsts, pair = np.unique(keys, return_index=True, return_inverse=True)
+        # As real and imaginary parts, two parents share one pattern of non-zeros.
+        real, imaginary = (values[parent].astype(complex) for parent in self.parents[firsts].T)
+        imaginary.data.imag, imaginary.data.real = imaginary.data.real.copy(), 0
+        new = (real + imaginary)[pair]
+        start, end, lengths = new.data.real, new.data.imag, np.diff(new.indptr)
+        steps = (end - start) * np.repeat(self.gaps, lengths)
+        new.data = start + (self._rounded(steps, lengths) if is_whole else steps)
+        if (gapped := np.isnan(steps)).any():
+            drawn = np.where(np.repeat(self.gaps + self.dithers < 1, lengths), start, end)
+            new.data[gapped] = drawn[gapped]
+        if recipe.offsets is not None:
+            offsets = sparse.csr_array(recipe.offsets, copy=True)
+            if is_whole:
+                offsets.data = self._rounded(offsets.data, np.diff(offsets.indptr))
+            new = new + offsets
+        if is_whole:
+            new.data = new.data.clip(*_limits(values.dtype))
         new = new.astype(values.dtype, copy=False)
         new.eliminate_zeros()
-        kept = values if self.n_kept == values.shape[0] else values[self.recipe.kept]
+        if recipe.voters is not None and recipe.voted is not None:
+            # Rows with the same first parent have the same voters.
+            _, firsts, seed = np.unique(self.parents[:, 0], return_index=True, return_inverse=True)
+            modes = sparse_modes(only_columns(values, recipe.voted), recipe.voters[firsts])
+            new = only_columns(new, ~recipe.voted) + modes[seed]
+        kept = values if self.n_kept == values.shape[0] else values[recipe.kept]
         return sparse.vstack([kept, new], format="csr")
+
+    def _rounded(self, steps: np.ndarray, row_lengths: np.ndarray) -> np.ndarray:
+        return np.sign(steps) * np.floor(np.abs(steps) + np.repeat(self.dithers, row_lengths))
 
 
 def _working_dtype(dtype: np.dtype) -> np.dtype:

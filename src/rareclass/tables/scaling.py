@@ -61,25 +61,13 @@ class Scaler:
 
     def points(self, matrix: Matrix) -> Points:
         if sparse.issparse(matrix):
-            return Points.raw(self._sparse_coordinates(matrix))
+            if np.isnan(matrix.data).any():
+                matrix = matrix.copy()
+                matrix.data[np.isnan(matrix.data)] = 0
+            return Points.raw(matrix)
         if not np.isnan(self.fills).all() and (gaps := np.isnan(matrix)).any():
             matrix = np.where(gaps, self.fills, matrix)
         return Points(matrix, self.weights, self.center, self.n_levels)
-
-    def _sparse_coordinates(self, matrix: Matrix) -> Matrix:
-        nominal = self.n_levels > 0
-        if nominal.any():
-            codes = np.nan_to_num(matrix[:, nominal].toarray(), nan=-1).astype(np.intp)
-            widths = self.n_levels[nominal] + 2
-            columns = (np.cumsum(widths) - widths + codes % widths).ravel()
-            starts = np.arange(0, codes.size + 1, len(widths))
-            indicators = (np.full(codes.size, np.sqrt(0.5)), columns, starts)
-            block = sparse.csr_array(indicators, (len(codes), widths.sum()))
-            matrix = sparse.hstack([matrix[:, ~nominal], block], format="csr")
-        if np.isnan(matrix.data).any():
-            matrix = matrix.copy()
-            matrix.data[np.isnan(matrix.data)] = 0
-        return matrix
 
 
 def check_finite(matrix: Matrix, names: list[Any] | None = None) -> None:
@@ -95,7 +83,8 @@ def column_deviations(matrix: Matrix, names: list[Any] | None = None) -> np.ndar
     """Each column's standard deviation over its known values."""
     check_finite(matrix, names)
     if not sparse.issparse(matrix):
-        return _summarise(matrix, None, 1).deviation
+        summary = _summarise(matrix, None, 1)
+        return np.where(summary.high > summary.low, summary.deviation, 0)
     matrix = matrix.astype(np.float64)
     return np.sqrt(np.fmax((matrix * matrix).mean(axis=0) - matrix.mean(axis=0) ** 2, 0))
 

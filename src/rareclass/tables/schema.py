@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 
 from rareclass.geometry.points import Matrix
 from rareclass.tables.columns import read_objects
@@ -42,10 +41,9 @@ class Schema:
         `n_levels`. The result may be the user's own array, so it must not be written to.
         """
         self._check_columns(table)
-        numbers, n_levels = table.numbers(), self.n_levels
-        if numbers is not None and (sparse.issparse(numbers) or not n_levels.any()):
-            numbers = numbers.astype(_float_dtype([numbers.dtype]), copy=False)
-            return self._recode_sparse(table, numbers) if n_levels.any() else numbers
+        numbers = table.numbers()
+        if numbers is not None and not self.n_levels.any():
+            return numbers.astype(_float_dtype([numbers.dtype]), copy=False)
         columns = [self._encode_column(table, column) for column in range(len(self.levels))]
         matrix: np.ndarray = np.empty(
             table.shape, _float_dtype([c.dtype for c in columns]), order="F"
@@ -97,18 +95,6 @@ class Schema:
         if column.missing is not None and column.missing.any():
             values = np.where(column.missing, np.float32(np.nan), values)
         return values
-
-    def _recode_sparse(self, table: Table, numbers: Matrix) -> Matrix:
-        nominal = self.n_levels > 0
-        columns = np.flatnonzero(nominal)
-        codes = sparse.csr_array(
-            np.column_stack([self._encode_column(table, int(c)) for c in columns])
-        )
-        numbers = numbers.copy()
-        numbers.data[nominal[numbers.indices]] = 0
-        return numbers + sparse.csr_array(
-            (codes.data, columns[codes.indices], codes.indptr), numbers.shape
-        )
 
 
 def _kinds(table: Table) -> list[str | None]:

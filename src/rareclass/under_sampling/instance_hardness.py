@@ -47,7 +47,8 @@ class InstanceHardnessThreshold(UnderSampler):
 
     def _held_out_probabilities(self, data: Dataset, rng: np.random.Generator) -> np.ndarray:
         """Of each row's own class."""
-        X, ease = model_input(self._points(data)), np.ones(len(data))
+        points, ease = self._points(data), np.ones(len(data))
+        y = data.labels[data.classes]
         shuffled = rng.permutation(len(data))
         by_class = shuffled[np.argsort(data.classes[shuffled], kind="stable")]
         by_class = by_class[data.counts[data.classes[by_class]] > 1]  # a lone row always trains
@@ -57,10 +58,11 @@ class InstanceHardnessThreshold(UnderSampler):
             train = np.delete(np.arange(len(data)), test)
             if self.estimator is None:
                 forest = RandomForestClassifier(n_jobs=thread_count(self.n_jobs))
-                model = seeded(forest, rng).fit(X[train], data.classes[train])
+                model = seeded(forest, rng).fit(model_input(points[train]), y[train])
                 model.set_params(n_jobs=1)  # threads would add up the trees in any order
             else:
-                model = seeded(self.estimator, rng).fit(X[train], data.classes[train])
-            columns = np.searchsorted(model.classes_, data.classes[test])
-            ease[test] = model.predict_proba(X[test])[np.arange(len(test)), columns]
+                model = seeded(self.estimator, rng).fit(model_input(points[train]), y[train])
+            columns = np.searchsorted(model.classes_, y[test])
+            probabilities = model.predict_proba(model_input(points[test]))
+            ease[test] = probabilities[np.arange(len(test)), columns]
         return ease
