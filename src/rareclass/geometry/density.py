@@ -3,7 +3,6 @@
 import numpy as np
 
 from rareclass.geometry.index import Index, Neighbors
-from rareclass.geometry.neighbors import neighbors_among
 from rareclass.geometry.points import Points
 
 
@@ -35,8 +34,10 @@ def sparsest(points: Points, k: int, count: int, n_jobs: int | None = None) -> n
     index = Index(points, n_jobs)
 
     def mean_distances(rows: np.ndarray | None, enough: float) -> np.ndarray:
-        found = neighbors_among(index, k, n_jobs, rows=rows, enough=enough)
-        return found.distances.mean(axis=1)
+        queries = index if rows is None else Index(index.points[rows], n_jobs, like=index)
+        found = index.search(queries, min(k + 1, len(points)), enough=enough)
+        # The nearest row is the row itself or its twin.
+        return found.distances[:, 1:].mean(axis=1)[queries.duplicates.groups]
 
     if count * 8 > len(points):
         return largest(mean_distances(None, 0), count)

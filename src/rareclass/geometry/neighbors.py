@@ -64,12 +64,8 @@ def neighbors_among(
     n_jobs: int | None = None,
     *,
     rows: np.ndarray | None = None,
-    enough: float = 0.0,
 ) -> Neighbors:
-    """The k nearest other rows of each row, or of `rows`; all of them if there are fewer.
-
-    A row may stop with any k others that are all nearer than `enough`.
-    """
+    """The k nearest other rows of each row, or of `rows`; all of them if there are fewer."""
     meets = None if rows is None else len(rows)
     index = points if isinstance(points, Index) else Index(points, n_jobs, meets=meets)
     k = min(k, len(index.points) - 1)
@@ -77,7 +73,7 @@ def neighbors_among(
         rows, queries = np.arange(len(index.points)), index
     else:
         queries = Index(index.points[rows], n_jobs, like=index)
-    return own_lists(index.search(queries, k + 1, enough=enough), queries.duplicates.groups, rows)
+    return own_lists(index.search(queries, k + 1), queries.duplicates.groups, rows)
 
 
 def own_lists(found: Neighbors, groups: np.ndarray, rows: np.ndarray) -> Neighbors:
