@@ -41,6 +41,9 @@ def _after_fit(method: str) -> Any:
 
     @wraps(getattr(pipeline.Pipeline, method))
     def call(self: "Pipeline", *args: Any, **params: Any) -> Any:
+        if method == "predict_proba" and self._model is not None:
+            keywords = {key: params.pop(key) for key in params.keys() - {"X"}}
+            return self._fitted_for(method, keywords).predict_proba(*args, **params)
         return getattr(self._fitted_for(method), method)(*args, **params)
 
     return _offered(method)(call)
@@ -73,8 +76,8 @@ class Pipeline(pipeline.Pipeline):
     """
 
     steps: Steps
-    _model: ResampledClassifier | None = None  # the last steps as one
-    _n_modelled = 0  # how many
+    _joined: ResampledClassifier | None = None  # the last steps as one
+    _modelled: tuple[Any, ...] = ()  # those steps
 
     def __init__(
         self,
@@ -148,18 +151,29 @@ class Pipeline(pipeline.Pipeline):
         if isinstance(index, slice):
             part.calibrate, part.cv = self.calibrate, self.cv
             span = range(len(self))[index]
-            if len(self) - self._n_modelled in span and len(self) - 1 in span:
-                part._model, part._n_modelled = self._model, self._n_modelled
+            if len(self) - len(self._modelled) in span and len(self) - 1 in span:
+                part._joined, part._modelled = self._joined, self._modelled
         return part
+
+    @property
+    def _model(self) -> ResampledClassifier | None:
+        """The joined steps, unless one that acts after `fit` has been replaced since."""
+        now = [step for _, step in self.steps[len(self) - len(self._modelled) :]]
+        same = len(now) == len(self._modelled) and all(
+            new is old or all(_resamples(step) or _is_skipped(step) for step in (new, old))
+            for new, old in zip(now, self._modelled, strict=True)
+        )
+        return self._joined if same else None
 
     def _samplers_at(self) -> list[int]:
         return [position for position, (_, step) in enumerate(self.steps) if _resamples(step)]
 
-    def _fitted_for(self, method: str) -> pipeline.Pipeline:
-        name, last = self.steps[-1]
-        if self._model is None or not (method == "predict_proba" or isinstance(last, Decider)):
+    def _fitted_for(self, method: str, keywords: Params | None = None) -> pipeline.Pipeline:
+        (name, last), model = self.steps[-1], self._model
+        if model is None or not (method == "predict_proba" or isinstance(last, Decider)):
             return pipeline.Pipeline(_skipping(self.steps))
-        return pipeline.Pipeline([*self.steps[: -self._n_modelled], (name, self._model)])
+        model = model._with_keywords(keywords) if keywords else model
+        return pipeline.Pipeline([*self.steps[: -len(self._modelled)], (name, model)])
 
     def _finish(self, method: str, X: Any, y: Any, params: Params) -> Any:
         groups = None if _routes() or not self._samplers_at() else params.pop("groups", None)
@@ -253,7 +267,8 @@ class Pipeline(pipeline.Pipeline):
         fitted += [model.estimator_] if estimator is last else [*model.estimator_]
         for (_, step), copy in zip(body, fitted, strict=True):
             _adopt(step, copy)
-        self._model, self._n_modelled = model, len(self) - start
+        if model._calibration is not None or isinstance(last, Decider):
+            self._joined, self._modelled = model, tuple(step for _, step in self.steps[start:])
 
     def _options(self) -> Params:
         return {"transform_input": self.transform_input, "memory": self.memory}
@@ -267,7 +282,7 @@ class Pipeline(pipeline.Pipeline):
 
     def _check(self, params: Params) -> None:
         check_choice(self.calibrate, "calibrate", (True, False, np.True_, np.False_))
-        self.steps, self._model = list(self.steps), None
+        self.steps, self._joined = list(self.steps), None
         names = [name for name, _ in self.steps]
         if len(set(names)) < len(names) or any("__" in name for name in names):
             raise ValueError(f"The steps' names must be unique and free of '__': {names}.")

@@ -1,5 +1,7 @@
 """A sampler and a classifier as one estimator."""
 
+import warnings
+from copy import copy
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -14,7 +16,7 @@ from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
-from rareclass.classifiers.resampler import Resampler
+from rareclass.classifiers.resampler import FoldError, Resampler
 from rareclass.classifiers.settings import scale_strategies, score_by_class
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training, encode_like
@@ -22,6 +24,7 @@ from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import Seed, make_rng
 from rareclass.sampling.estimators import seeded
 from rareclass.tables import Dataset, Table, as_table
+from rareclass.tables.scaling import check_finite
 
 
 class ResampledClassifier(Decider):
@@ -29,6 +32,8 @@ class ResampledClassifier(Decider):
 
     Rows are resampled during `fit` only. Each inner fold resamples its own training part, so
     calibration, thresholds and the tuning of a `KELMClassifierCV` rest on real, unseen rows.
+    A fold on which the sampler or estimator fails is skipped with a warning. If too few are left,
+    probabilities stay uncalibrated, and a `threshold` is refused.
 
     Parameters
     ----------
@@ -56,6 +61,7 @@ class ResampledClassifier(Decider):
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"sample_weight": None}
 
     sampler_: Any
+    _keywords: dict[str, Any] | None = None  # for the estimator's scoring method
 
     def __init__(
         self,
@@ -90,7 +96,7 @@ class ResampledClassifier(Decider):
         if isinstance(self._unfitted, Classifier) and fit_params:
             raise TypeError(f"{type(last).__name__} takes no {list(fit_params)} in fit.")
         cv = last.cv if isinstance(last, Decider) and self.cv is None else self.cv
-        training = Training.read(X, y, weights[0] if weights else None, groups, cv)
+        training = Training.read(X, y, weights[0] if weights else None, groups, cv, finite=False)
         self._learn(replace(training, fit_params=fit_params, weight_keys=tuple(weight_keys)))
         return self
 
@@ -128,6 +134,7 @@ class ResampledClassifier(Decider):
         self._remember(training)
         resampler = Resampler(self._seeded(self.sampler), training)
         if isinstance(model, Classifier):
+            check_finite(training.data.matrix, training.schema.names)
             resample = None if self.sampler is None else resampler.data
             self._train_own(model, replace(training, resample=resample))
         elif (tuner := _tuner_at_end(model)) is not None:
@@ -150,7 +157,13 @@ class ResampledClassifier(Decider):
         model.set_params(calibrate=self.calibrate)
         if self.threshold is not None:
             model.set_params(threshold=self.threshold)
-        model._train(training)
+        try:
+            model._train(training)
+        except FoldError as error:
+            if model._tunes_itself:
+                raise
+            _do_without_folds(error, self, model)
+            model.set_params(calibrate=False)._train(training)
         self._decide_as(model)
 
     def _decide_as(self, model: Decider) -> None:
@@ -198,19 +211,45 @@ class ResampledClassifier(Decider):
         self.sampler_ = resampler.fitted
         if not hold_out:
             return None
-        parts = [
-            self._scores_by(
-                _fitted(unfitted, resampler, train), training.table.take(training.positions[test])
-            )
-            for train, test in training.splits
-        ]
-        return training.held_out(training.tested, np.concatenate(parts))
+        parts, tested, errors = [], [], []
+        for train, test in training.splits:
+            X = training.table.take(training.positions[test])
+            try:
+                parts.append(self._scores_by(_fitted(unfitted, resampler, train), X))
+                tested.append(test)
+            except Exception as error:  # a fold has fewer rows and levels than the steps may need
+                errors.append(error)
+        held_out = None
+        if parts:
+            held_out = training.held_out(np.concatenate(tested), np.concatenate(parts))
+        if not errors:
+            return held_out
+        if held_out is None or not held_out.class_totals.all():
+            # A model that cannot score at all is no fault of the folds.
+            self._scores_by(self.estimator_, training.table.take(training.positions[:2]))
+            _do_without_folds(errors[0], self)
+            return None
+        warnings.warn(
+            f"{len(errors)} of {len(training.splits)} inner folds failed, so probabilities and "
+            f"thresholds rest on the others. The first error: {errors[0]}",
+            stacklevel=2,
+        )
+        return held_out
+
+    def _with_keywords(self, keywords: dict[str, Any]) -> Self:
+        """This fitted model, passing the keywords to the estimator whenever it scores."""
+        if self._decider is not None:
+            raise TypeError(f"{type(self._decider).__name__} takes no {list(keywords)}.")
+        model = copy(self)
+        model._keywords = keywords
+        return model
 
     def _scores_by(self, model: Any, X: Any) -> np.ndarray:
+        keywords = self._keywords or {}
         if hasattr(model, "decision_function"):
-            scores = np.asarray(model.decision_function(X), np.float64)
+            scores = np.asarray(model.decision_function(X, **keywords), np.float64)
         elif hasattr(model, "predict_proba"):
-            scores = np.asarray(model.predict_proba(X), np.float64)
+            scores = np.asarray(model.predict_proba(X, **keywords), np.float64)
         else:
             scores = (np.asarray(model.predict(X))[:, None] == self.classes_).astype(np.float64)
         if scores.ndim == 1:
@@ -226,6 +265,21 @@ class ResampledClassifier(Decider):
         if self.random_state is None or not hasattr(original, "get_params"):
             return clone(original, safe=False)
         return seeded(original, make_rng(clone(self.random_state, safe=False)))
+
+
+def _do_without_folds(error: Exception, *models: Decider) -> None:
+    """Warn that probabilities stay as they are, or refuse if decisions would rest on them."""
+    cause = f"Too many inner folds failed. The first error: {error}"
+    if any(model.threshold is not None or hasattr(model, "costs") for model in models):
+        raise ValueError(
+            "The decision needs held-out rows. Give another cv, or leave out the threshold or "
+            f"costs and set calibrate=False. {cause}"
+        ) from error
+    warnings.warn(
+        "Probabilities are not calibrated, and stay on the resampled prior. "
+        f"calibrate=False accepts this. {cause}",
+        stacklevel=2,
+    )
 
 
 def _fitted(unfitted: Any, resampler: Resampler, rows: np.ndarray | None) -> Any:

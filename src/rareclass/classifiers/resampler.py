@@ -12,8 +12,13 @@ from rareclass.classifiers.settings import scale_strategies
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.sampling import Sampler
 from rareclass.tables import Dataset, as_table
+from rareclass.tables.containers import take
 
-LabelledTable = tuple[Any, np.ndarray, np.ndarray | None]  # X, y and weights
+LabelledTable = tuple[Any, Any, np.ndarray | None]  # X, y and weights
+
+
+class FoldError(ValueError):
+    """The sampler failed on the rows of an inner fold."""
 
 
 @dataclass(eq=False)
@@ -26,6 +31,14 @@ class Resampler:
 
     def data(self, rows: np.ndarray | None) -> Dataset:
         """Encoded rows, for our classifiers. Our samplers make them without building a table."""
+        try:
+            return self._encoded(rows)
+        except Exception as error:  # a user's sampler may fail in any way
+            if rows is None:
+                raise
+            raise FoldError(f"Resampling an inner fold failed: {error}") from error
+
+    def _encoded(self, rows: np.ndarray | None) -> Dataset:
         training, data = self.training, self.training.data
         # A sampler that reads numbers as categories has to encode the table in its own way.
         if (
@@ -34,7 +47,7 @@ class Resampler:
         ):
             X, y, weights = self.table(rows)
             matrix = encode_like(as_table(X), training.schema, sparse.issparse(data.matrix))
-            classes = data.labels.searchsorted(y)
+            classes = data.labels.searchsorted(np.asarray(y))
             return replace(data, matrix=matrix, classes=classes, weights=weights)
         sampler = self._copy_for(rows)
         if rows is None:
@@ -53,7 +66,7 @@ class Resampler:
             return X, y, weights
         X, y, weights = resample_with_weights(sampler, X, y, weights)
         self._check_no_class_lost(np.unique(y))
-        return X, np.asarray(y), weights
+        return X, np.asarray(y).astype(self.training.data.labels.dtype, copy=False), weights
 
     def _real_table(self, rows: np.ndarray | None) -> LabelledTable:
         table, data = self.training.table, self.training.data
@@ -61,6 +74,8 @@ class Resampler:
         whole = rows is None and len(data) == len(table)
         X = table.native if whole else table.take(self.training.positions[chosen])
         weights = None if data.weights is None else data.weights[chosen]
+        if self.training.series is not None:
+            return X, take(self.training.series, self.training.positions[chosen]), weights
         return X, data.labels[data.classes[chosen]], weights
 
     def _copy_for(self, rows: np.ndarray | None) -> Any:

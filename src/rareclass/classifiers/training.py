@@ -17,7 +17,7 @@ from rareclass.classifiers.folds import Split, find_twins, stratified_splits, us
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.checks import check_count
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
-from rareclass.tables.containers import read_vector
+from rareclass.tables.containers import is_from, read_vector
 from rareclass.tables.scaling import check_finite
 
 MANY_ROWS = 20_000  # from here on, three folds say as much as five
@@ -52,6 +52,8 @@ class Training:
         Replaces `fold`, where each fold has columns of its own.
     fit_params : dict
         For the `fit` of an estimator that is not ours; it takes the weights by `weight_keys`.
+    series : pandas or polars Series, optional
+        The labels of `table`, if they came as one.
     """
 
     table: Table
@@ -64,9 +66,13 @@ class Training:
     prepare_fold: Callable[[Split], tuple[Dataset, Matrix]] | None = None
     fit_params: dict[str, Any] = field(default_factory=dict)
     weight_keys: tuple[str, ...] = ()
+    series: Any = None
 
     @classmethod
-    def read(cls, X: Any, y: Any, sample_weight: Any, groups: Any, cv: Any) -> Self:
+    def read(
+        cls, X: Any, y: Any, sample_weight: Any, groups: Any, cv: Any, *, finite: bool = True
+    ) -> Self:
+        """`finite=False` leaves it to the model whether it can take an infinity."""
         table = as_table(X)
         if getattr(y, "shape", ())[1:] == (1,):
             message = "A column-vector y was passed when a 1d array was expected."
@@ -74,7 +80,8 @@ class Training:
         labels, weights = Labels.of(y, len(table)), read_weights(sample_weight, len(table))
         schema = Schema.of(table)
         matrix = schema.encode(table)
-        check_finite(matrix, schema.names)
+        if finite:
+            check_finite(matrix, schema.names)
         codes, values, positions = labels.codes, labels.values, np.arange(len(table))
         if weights is not None and not weights.all():
             positions = np.flatnonzero(weights)
@@ -91,7 +98,9 @@ class Training:
         elif cv is not None:
             cv = check_cv(cv)
         data = Dataset(matrix, schema.n_levels, codes, values, weights, schema.names)
-        return cls(table, schema, data, positions, cv, _read_groups(groups, len(table)))
+        series = y if is_from("pandas", y, "Series") or is_from("polars", y, "Series") else None
+        groups = _read_groups(groups, len(table))
+        return cls(table, schema, data, positions, cv, groups, series=series)
 
     def part(self, rows: np.ndarray | None = None) -> Dataset:
         """What a model learns from, given these real rows or, by default, all."""
