@@ -2,12 +2,13 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import replace
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from rareclass.ensemble.base import Ensemble
-from rareclass.ensemble.learners import Member, Narrowed
+from rareclass.ensemble.learners import EstimatorLearner, Member, Narrowed
 from rareclass.runtime.checks import check_count, make_rng
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset
@@ -71,7 +72,11 @@ class BaggingClassifier(Ensemble):
         """Each member has its own seed, so neither threads nor warm starts change the result."""
         n_bags, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)
         n_kept, all_columns = self._n_kept(), np.arange(len(data.n_levels))
-        self._learner = learner = self._make_learner(data)
+        learner = self._make_learner(data)
+        if n_kept and isinstance(learner, EstimatorLearner):
+            assert isinstance(self._learner, EstimatorLearner)
+            learner = replace(learner, origins=self._learner.origins)
+        self._learner = learner
         draw = self._drawer(data, rng)
         seeds = rng.integers(2**63, size=n_bags).tolist()
 

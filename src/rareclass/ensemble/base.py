@@ -14,14 +14,15 @@ from rareclass.tables import Dataset
 SHARED_DOCS = {
     "{estimator}": """estimator : classifier, default=None
         The base learner. None is `C45Classifier()`. A classifier that takes no `sample_weight`
-        learns from rows drawn by weight.""",
+        learns from rows drawn by weight. Members are not calibrated; the ensemble is.""",
     "{seed_and_threads}": """random_state : int, RandomState or Generator, default=None
         Seeds every random step, also those of `estimator`.
     n_jobs : int, default=None
         The number of threads. None means all cores.""",
     "{members}": """estimators_ : list
         The members: fitted copies of `estimator`, or our own trees as named tuples of arrays.
-        They work on encoded rows and class codes.
+        They work on encoded rows and class codes, or on the labels if a setting such as
+        `class_weight` may name them.
     estimator_weights_ : ndarray
         Each member's vote.
     feature_importances_ : ndarray

@@ -1,7 +1,8 @@
 """The base learners of an ensemble, C4.5 or any scikit-learn classifier, behind one interface."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from numbers import Real
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -22,6 +23,8 @@ from rareclass.classifiers.c45.classifier import (
 )
 from rareclass.classifiers.c45.growth import Rules, Scratch
 from rareclass.classifiers.c45.sorting import Head
+from rareclass.classifiers.cost_sensitive import CostSensitiveClassifier
+from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.levels import many_levelled
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
@@ -32,6 +35,7 @@ from rareclass.tables import Dataset
 from rareclass.tables.scaling import Scaler
 
 MOST_DENSE_LEVELS = 1000
+FAR_OUT = 1024  # this many spreads from zero, float32 has about 10,000 steps left for a spread
 
 
 class Member(Protocol):
@@ -94,30 +98,36 @@ class TreeLearner:
 
 @dataclass(frozen=True)
 class EstimatorMember:
-    """A scikit-learn classifier that was fitted on class codes."""
+    """A scikit-learn classifier that was fitted on class codes, or else on `labels`."""
 
     estimator: Any
     n_classes: int
+    labels: np.ndarray | None = None
 
     def votes(self, matrix: Matrix) -> np.ndarray:
-        return self.estimator.predict(matrix).astype(np.intp)
+        return self._codes(self.estimator.predict(matrix))
 
     def shares(self, matrix: Matrix) -> np.ndarray:
         if _is_plain_tree(self.estimator) and matrix.dtype == np.float32:
             # Checking the rows again for every tree would take longer than walking it.
             leaves = self.estimator.apply(matrix, check_input=sparse.issparse(matrix))
             table = np.zeros((self.estimator.tree_.node_count, self.n_classes))
-            table[:, self.estimator.classes_] = self.estimator.tree_.value[:, 0]
+            table[:, self._codes(self.estimator.classes_)] = self.estimator.tree_.value[:, 0]
             return table.take(leaves, axis=0)
         if not hasattr(self.estimator, "predict_proba"):
             return np.eye(self.n_classes)[self.votes(matrix)]
         shares = np.zeros((matrix.shape[0], self.n_classes))
-        shares[:, self.estimator.classes_] = self.estimator.predict_proba(matrix)
+        shares[:, self._codes(self.estimator.classes_)] = self.estimator.predict_proba(matrix)
         return shares
 
     @property
     def feature_importances_(self) -> np.ndarray:
         return self.estimator.feature_importances_
+
+    def _codes(self, classes: Any) -> np.ndarray:
+        if self.labels is None:
+            return np.asarray(classes, np.intp)
+        return self.labels.searchsorted(classes)
 
 
 @dataclass(frozen=True)
@@ -169,23 +179,26 @@ class EstimatorLearner:
     estimator: Any
     scaler: Scaler | None
     n_jobs: int | None
+    origins: np.ndarray | None = None  # subtracted from the columns
 
     def condense(self, data: Dataset) -> Dataset:
         return data
 
     def trainer(self, data: Dataset, rng: np.random.Generator) -> Trainer:
         matrix = self.taken(data.matrix)
+        labels = data.labels if _may_name_classes(self.estimator) else None
+        y = data.classes if labels is None else labels[data.classes]
 
         def train(weights: np.ndarray) -> Member:
             model = seeded(self.estimator, rng)
             if data.weights is None:
-                model.fit(matrix, data.classes)
+                model.fit(matrix, y)
             elif has_fit_parameter(model, "sample_weight"):
-                model.fit(matrix, data.classes, sample_weight=weights)
+                model.fit(matrix, y, sample_weight=weights)
             else:
                 rows = _draw_by_weight(data, weights, rng)
-                model.fit(take_rows(matrix, rows), data.classes[rows])
-            return EstimatorMember(model, len(data.labels))
+                model.fit(take_rows(matrix, rows), y[rows])
+            return EstimatorMember(model, len(data.labels), labels)
 
         return train
 
@@ -208,7 +221,8 @@ class EstimatorLearner:
     def prepared(self, data: Dataset) -> tuple[Self, Dataset]:
         matrix = self._numbers(data.matrix)
         n_levels = np.zeros(matrix.shape[1], np.intp)
-        return replace(self, scaler=None), replace(data, matrix=matrix, n_levels=n_levels)
+        plain = replace(self, scaler=None, origins=None)
+        return plain, replace(data, matrix=matrix, n_levels=n_levels)
 
     def taken(self, matrix: Matrix) -> Matrix:
         """The rows as members take them: for scikit-learn's trees, converted once for all."""
@@ -222,15 +236,19 @@ class EstimatorLearner:
         return sparse.csr_array((numbers.data, *indices), numbers.shape)
 
     def _numbers(self, matrix: Matrix) -> Matrix:
-        if self.scaler is None:
+        scaler = self.scaler
+        if self.origins is not None:
+            matrix = matrix - self.origins
+            scaler = scaler and replace(scaler, fills=scaler.fills - self.origins)
+        if scaler is None:
             return matrix
-        numbers = self.scaler.points(matrix).coordinates(None)
+        numbers = scaler.points(matrix).coordinates(None)
         turned_sparse = sparse.issparse(numbers) and not sparse.issparse(matrix)
         if not turned_sparse or get_tags(self.estimator).input_tags.sparse:
             return numbers
-        if self.scaler.n_levels.max() > MOST_DENSE_LEVELS:
+        if scaler.n_levels.max() > MOST_DENSE_LEVELS:
             raise ValueError(
-                f"A column has {self.scaler.n_levels.max():,} levels, which are too many for "
+                f"A column has {scaler.n_levels.max():,} levels, which are too many for "
                 f"{type(self.estimator).__name__}, as it takes no sparse input. Use an estimator "
                 "that does, or the default, or leave the column out."
             )
@@ -254,7 +272,45 @@ def learner_for(estimator: Any, data: Dataset, n_jobs: int | None) -> Learner:
         )
     stays_dense = not (sparse.issparse(data.matrix) or many_levelled(data.n_levels).any())
     keep_gaps = stays_dense and get_tags(estimator).input_tags.allow_nan
-    return EstimatorLearner(unseeded(estimator), scaler_for(data, keep_gaps), n_jobs)
+    is_trees = type(estimator).__module__.startswith(("sklearn.tree", "sklearn.ensemble"))
+    origins = _origins(data) if is_trees else None
+    member = _uncalibrated(unseeded(estimator))
+    return EstimatorLearner(member, scaler_for(data, keep_gaps), n_jobs, origins)
+
+
+def _uncalibrated(estimator: Any) -> Any:
+    """Calibrated members would undo their own resampling in a vote by class shares."""
+    params = estimator.get_params()
+    for part in (estimator, *params.values()):
+        if isinstance(part, CostSensitiveClassifier) or (
+            isinstance(part, Decider) and isinstance(part.threshold, Real)
+        ):
+            return estimator  # its decision is defined on calibrated probabilities
+    switches = [name for name in params if name.split("__")[-1] == "calibrate"]
+    return estimator.set_params(**dict.fromkeys(switches, False))
+
+
+def _may_name_classes(estimator: Any) -> bool:
+    """If not, it gets codes, which are quicker and which some libraries insist on."""
+    return any(
+        isinstance(value, Mapping)
+        or (name.endswith(("constant", "pos_label")) and value is not None)
+        or (name.endswith("sampling_strategy") and callable(value))
+        for name, value in estimator.get_params().items()
+    )
+
+
+def _origins(data: Dataset) -> np.ndarray | None:
+    """The middle of each column, such as one of times, that float32 would blur; else 0."""
+    if sparse.issparse(data.matrix) or data.matrix.dtype == np.float32:
+        return None
+    sample, origins = data.matrix[:: max(1, len(data) // 1000)], np.zeros(len(data.n_levels))
+    for column in np.flatnonzero((np.abs(sample) > FAR_OUT).any(axis=0) & (data.n_levels == 0)):
+        values = sample[:, column]
+        low, middle, high = np.nanpercentile(values, [25, 50, 75])
+        if abs(middle) > FAR_OUT * max(1, high - low):
+            origins[column] = middle
+    return origins if origins.any() else None
 
 
 def unseeded(estimator: Any) -> Any:
