@@ -1,7 +1,10 @@
 import numpy as np
 import pytest
 from scipy import stats
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
 
+from rareclass import compare
 from rareclass.evaluation.comparison import _with_findings
 from rareclass.evaluation.results import SCORES, Comparison, DataSummary, FoldResult, MethodResult
 from rareclass.evaluation.statistics import corrected_t_test, friedman_test, holm
@@ -36,9 +39,22 @@ def test_repeats_cannot_make_a_small_gain_certain():
     assert corrected_t_test(np.tile(0.005 + WOBBLE, 1000), folds=5)[2] > 0.4
 
 
-def test_equal_gains_count_by_their_sign():
+def test_equal_gains_are_as_uncertain_as_the_score_is_coarse():
     assert corrected_t_test(np.zeros(10), folds=10) == (0, 0, 1)
-    assert corrected_t_test(np.full(2, 0.1), folds=2)[2] == stats.binomtest(2, 2).pvalue
+    _, error, p_value = corrected_t_test(np.full(2, 0.1), folds=2, resolution=0.1)
+    assert error == pytest.approx((1.5 * 0.01 / 12) ** 0.5)
+    assert p_value > 0.2
+    assert corrected_t_test(WOBBLE + 0.03, 5, 0.04) == corrected_t_test(WOBBLE + 0.03, 5)
+
+
+def test_a_perfect_method_beats_a_dummy():
+    y = np.repeat([0, 1], [100, 20])
+    X = np.random.default_rng(0).normal(size=(120, 2)) + 9 * y[:, None]
+    methods = {"dummy": DummyClassifier(), "lr": LogisticRegression()}
+    found = compare(X, y, methods, folds=5, repeats=3)
+    assert found.verdict.better == ["lr"]
+    error = found.tests_on(found.datasets[0].name, "average_precision")["lr"].standard_error
+    assert error == pytest.approx(((1 / 15 + 1 / 4) / 12) ** 0.5 / 24)
 
 
 def test_holm_by_hand():

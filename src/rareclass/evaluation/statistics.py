@@ -23,7 +23,8 @@ def paired_tests(
     }
     if (base := scores.pop(baseline, None)) is None:
         return []
-    tests = [corrected_t_test(values - base, folds) for values in scores.values()]
+    step = _resolution(results, score)
+    tests = [corrected_t_test(values - base, folds, step) for values in scores.values()]
     p_values = holm([p_value for _, _, p_value in tests])
     return [
         PairedTest(results[0].dataset, method, score, gain, error, p, _outcome(gain, p))
@@ -31,17 +32,27 @@ def paired_tests(
     ]
 
 
-def corrected_t_test(differences: np.ndarray, folds: int) -> tuple[float, float, float]:
+def _resolution(results: Sequence[MethodResult], score: str) -> float:
+    """About the least that one test row moves a fold's score: rankings are finer than decisions."""
+    counts = [np.sum(f.confusion, axis=1) for r in results for f in r.folds if f.confusion]
+    size = np.sum if score in ("average_precision", "roc_auc") else np.min
+    return 1 / max(1.0, float(size(np.mean(counts, axis=0)))) if counts else 0.0
+
+
+def corrected_t_test(
+    differences: np.ndarray, folds: int, resolution: float = 0.0
+) -> tuple[float, float, float]:
     """The mean, its standard error and the two-sided p-value, after Nadeau and Bengio (2003).
 
     Folds share training rows, so the variance keeps a term, test rows / training rows, that no
-    number of repeats removes.
+    number of repeats removes. Scores of few rows are coarse and may agree by chance, so the
+    variance is at least that of rounding to their `resolution`.
     """
     n, mean = len(differences), round(float(differences.mean()), _DIGITS)
-    error = round(math.sqrt((1 / n + 1 / (folds - 1)) * differences.var(ddof=1)), _DIGITS)
+    variance = max(differences.var(ddof=1), resolution**2 / 12)
+    error = round(math.sqrt((1 / n + 1 / (folds - 1)) * variance), _DIGITS)
     if error == 0:
-        # Scores of few rows are coarse, so equal gains are no proof: only their sign counts.
-        return mean, 0.0, 2.0 ** (1 - folds) if mean else 1.0
+        return mean, 0.0, 0.0 if mean else 1.0
     return mean, error, float(2 * stats.t.sf(abs(mean) / error, n - 1))
 
 
