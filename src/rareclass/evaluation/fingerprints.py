@@ -60,7 +60,10 @@ class _Describer(pickle.Pickler):
         if isinstance(thing, classmethod | staticmethod):
             return [thing.__func__]
         if not isinstance(thing, type | FunctionType | ModuleType):
-            return None
+            # A wrapper such as functools.cache would be pickled as its name alone.
+            wraps = callable(thing) and "__wrapped__" in getattr(thing, "__dict__", ())
+            by_name = wraps and isinstance(thing.__reduce_ex__(5), str)
+            return [type(thing), thing.__wrapped__] if by_name else None
         module = thing.__name__ if isinstance(thing, ModuleType) else thing.__module__
         name = f"{module}:{getattr(thing, '__qualname__', '')}"
         release = _release(module)
