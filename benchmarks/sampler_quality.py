@@ -37,26 +37,29 @@ def fold_scores(sampler: Any, X: pd.DataFrame, y: pd.Series) -> np.ndarray:
 
 
 def precision(data: Data) -> None:
-    print("| Sampler | Ours | Peer | Standard error of the difference |\n|---|---|---|---|")
+    print("| Sampler | Ours | Peer | Standard error of the difference | Ours, `scale=False` |")
+    print("|---" * 5 + "|")
     for name, peer in PEERS.items():
         slow = name in ("CondensedNearestNeighbour", "InstanceHardnessThreshold")
         X, y = part_of(*table_for(name, data, True)[1:], ROWS // 5 if slow else ROWS)
-        ours, theirs = (
-            fold_scores(make(kind, X), X, y) for kind in (getattr(rareclass, name), peer)
-        )
+        kind = getattr(rareclass, name)
+        samplers = make(kind, X), make(peer, X), make(kind, X, scale=False)
+        ours, theirs, raw = (fold_scores(sampler, X, y) for sampler in samplers)
         error = np.std(ours - theirs, ddof=1) / np.sqrt(FOLDS)
-        print(f"| {name} | {ours.mean():.3f} | {theirs.mean():.3f} | {error:.3f} |", flush=True)
+        cells = (f"{value:.3f}" for value in (ours.mean(), theirs.mean(), error, raw.mean()))
+        print("|", " | ".join([name, *cells]), "|", flush=True)
 
 
 def memory(data: Data) -> None:
     """Allocations are traced, which sees all of NumPy's, and the kernels make none."""
     print("| Sampler | A tenth of creditcard | All of it |\n|---|---|---|")
     whole = data.frame("creditcard")
-    for name in PEERS:
+    packages = rareclass.over_sampling, rareclass.under_sampling, rareclass.combine
+    for name in (name for package in packages for name in package.__all__):
         peaks = []
         for frame, labels in (part_of(*whole, len(whole[1]) // 10), whole):
             X, y = np.ascontiguousarray(frame), labels.to_numpy()
-            sampler = getattr(rareclass, name)()
+            sampler = getattr(rareclass, name)(n_jobs=1)
             if name == "InstanceHardnessThreshold":
                 sampler.estimator = LogisticRegression(max_iter=10)
             sampler.fit_resample(X[::20], y[::20])
