@@ -39,4 +39,5 @@ def _by_fit_resample(sampler: Any, data: Dataset) -> Dataset:
         raise ValueError(
             f"{name} blended the codes of a text or category column. Use a sampler from rareclass."
         )
-    return replace(data, matrix=matrix, classes=data.labels.searchsorted(y), weights=weights)
+    classes = data.labels.searchsorted(np.asarray(y))
+    return replace(data, matrix=matrix, classes=classes, weights=weights)
