@@ -152,7 +152,7 @@ def test_spellings_of_a_label_are_one_class(read_cells):
         (CLEAN.replace("3,bad", '3,"bad'), "quote"),
         (CLEAN.replace(",", " "), "--separator"),
         ("1,5;2,5;x\n3,5;4,5;y\n", "--separator ';'"),
-        (gzip.compress(CLEAN.encode())[:-12], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "damaged gzip"),
         (b"PAR1 and nothing else", "Parquet"),
         (b"PK\x03\x04", "Save the table as CSV"),
     ],
