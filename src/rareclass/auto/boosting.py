@@ -60,7 +60,7 @@ class Boosting:
                 break
         trees = whole.trees[: best + STRIDE]  # more rows bear a few more rounds
         model = BoostedModel(bench.whole.binner, whole.prior, Trees.join(trees))
-        return Trial(model, scores, f"{len(trees)} trees")
+        return Trial(model, scores, f"{len(trees)} trees" if len(trees) > 1 else "one tree")
 
 
 class _Run:

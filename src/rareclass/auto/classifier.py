@@ -23,7 +23,7 @@ from rareclass.runtime.threads import spans, thread_map
 from rareclass.tables import Dataset, as_table
 
 SEARCH_SHARE = 0.9  # of the budget; the rest is for reading the table
-FINISHING_COST = 4  # blending and the threshold take about as long as so many calibrations
+FINISHING_COST = 8  # blending and the threshold take at most as long as so many calibrations
 BLOCK_ROWS = 8192
 
 
@@ -100,7 +100,7 @@ class AutoClassifier(Classifier):
         weights = blend_weights([entrant.logits for entrant in entrants]).tolist()
         weighted = list(zip(entrants, weights, strict=True))
         self._members = [(entrant.member, weight) for entrant, weight in weighted if weight]
-        logits = sum(weight * entrant.logits.scores for entrant, weight in weighted)
+        logits = np.average([entrant.logits.scores for entrant in entrants], 0, weights)
         blend = entrants[0].logits._replace(scores=logits)
         self.candidates_ = [e.outcome._replace(weight=weight) for e, weight in weighted] + excuses
         self.explanation_ = explain(self.candidates_, _precision(blend), training, hurried)

@@ -127,7 +127,10 @@ class _Task:
         else:
             equations = nystrom(problem, kernel, self.many, self.n_jobs)
             basis, coef = equations.features, equations.solve(C)
-            left_out = lambda: equations.leave_one_out([C])[:, 0]  # noqa: E731
+
+            def left_out() -> np.ndarray:
+                return equations.leave_one_out([C])[:, 0]
+
         model = MachineModel(self.binner, problem.scaler, basis, coef)
         if not score:
             return model, np.empty(0)

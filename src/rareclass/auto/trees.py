@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rareclass.auto.bins import N_BINS
-from rareclass.runtime.compiled import kernel
+from rareclass.runtime.compiled import as_input, kernel
 
 LEAF = -1
 BLOCK_ROWS = 4096
@@ -71,7 +71,7 @@ class Trees(NamedTuple):
     def total(self, bins: np.ndarray) -> np.ndarray:
         """For each row, the sum of its leaves' values."""
         totals = np.zeros((bins.shape[1], self.values.shape[1]))
-        _add_leaves(bins, *self, totals)
+        _add_leaves(bins, *map(as_input, self), totals)
         return totals
 
 
@@ -196,7 +196,7 @@ def _tally(
     first, last = N_BINS, 0
     for at in range(len(rows)):
         cell = cells[rows[at]]
-        first, last = min(first, np.intp(cell)), max(last, np.intp(cell))
+        first, last = min(first, int(cell)), max(last, int(cell))
         histogram[cell, 0] += sums[at, 0]
         histogram[cell, 1] += sums[at, 1]
     if sums.shape[1] > 2:  # apart, which keeps the loop for two classes tight
