@@ -112,8 +112,17 @@ def test_parquet_keeps_its_types(run):
     table.write_parquet("in.parquet")
     run("--method smote", file="in.parquet", output="out.parquet")
     assert_frame_equal(pl.read_parquet("out.parquet")[:20], table)
-    assert "Parquet holds" in run(file="in.parquet").stderr
+    assert "'tags' cannot be written as text" in run(file="in.parquet").stderr
     assert {path.name for path in Path().iterdir()} == {"in.csv", "in.parquet", "out.parquet"}
+
+
+def test_real_rows_of_parquet_keep_their_marks_of_gaps(run):
+    table = pl.DataFrame({"x": [-999.0, *range(19)], "class": ["a"] * 8 + ["b"] * 12})
+    table.write_parquet("in.parquet")
+    run("--method smote --missing -999", file="in.parquet", output="out.parquet")
+    written = pl.read_parquet("out.parquet")
+    assert_frame_equal(written[:20], table)
+    assert written["x"][20:].min() >= 0
 
 
 def test_pooled_classes_keep_their_labels(run):

@@ -55,7 +55,7 @@ def expected():
 
 
 def probabilities(path="out.csv"):
-    return read_table(path)["probability"].to_numpy()
+    return read_table(path, date_format="%d/%m/%Y")["probability"].to_numpy()
 
 
 def test_train_tells_scores_and_writes_a_page():
@@ -97,9 +97,13 @@ def test_operating_points_reach_the_scored_rows(option, threshold):
     [
         ("--recall 0.9 --precision 0.5", "Choose one"),
         ("--recall 90", "--recall must be a number"),
+        ("--miss-cost -1 --false-alarm-cost 1", "--miss-cost, if not a column"),
         ("--miss-cost 5", "--false-alarm-cost"),
         ("--miss-cost amont --false-alarm-cost 1", "Did you mean 'amount'"),
         ("--miss-cost kind --false-alarm-cost 1", "'kind'"),
+        ("--miss-cost state --false-alarm-cost 1", "cannot be the target"),
+        ("--miss-cost amount --false-alarm-cost 1 --drop amount", "a dropped column"),
+        ("--jobs 0", "non-zero"),
         ("--threshold best", "--threshold"),
         ("--output train.csv", "is an input file"),
         ("--report m.skops", "its own file"),
@@ -158,6 +162,12 @@ def test_columns_are_matched_by_name(expected):
     assert probabilities() == pytest.approx(expected)
 
 
+def test_names_may_differ_in_letter_case(expected):
+    NEW.rename(str.upper).write_csv("new.csv")
+    assert "'HEAT' for 'heat'" in run(PREDICT).stderr
+    assert probabilities() == pytest.approx(expected)
+
+
 def test_own_cells_stay_as_written(expected):
     lines = [
         ",heat,code,kind,open,day,amount,note,empty",
@@ -201,6 +211,86 @@ def test_marks_of_gaps_are_remembered():
     assert probabilities() == pytest.approx(load_model("m.skops").predict_proba(gaps)[:, 0])
 
 
+@pytest.mark.parametrize("trained", ["train.csv", "train.parquet"])
+@pytest.mark.parametrize("new", ["new.csv", "new.parquet"])
+def test_a_mark_of_gaps_holds_as_a_float_and_in_parquet(trained, new):
+    gap = pl.when(pl.int_range(160) % 7 > 0).then("heat")
+    TABLE.with_columns(heat=gap).write_csv("train.csv")
+    run(TRAIN)
+    wanted = load_model("m.skops").predict_proba(NEW.drop("id").with_columns(heat=gap))[:, 0]
+    for table, name in [(TABLE, trained), (NEW, new)]:
+        marked = table.with_columns(heat=gap.otherwise(-999.0))
+        (marked.write_csv if name.endswith("csv") else marked.write_parquet)(name)
+    run(f"{TRAIN} --missing -999".replace("train.csv", trained))
+    run(PREDICT.replace("new.csv", new))
+    assert probabilities() == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize(
+    ("trained", "option", "new"),
+    [
+        ("%d/%m/%Y", "", "%d/%m/%Y"),
+        ("%m/%d/%Y", "", "%m/%d/%Y"),
+        ("%d/%m/%Y", "", "%d/%m/%y"),
+        ("%d/%m/%Y", "", "%Y-%m-%d"),
+        ("%d/%m/%Y", "--date-format %d/%m/%Y", "%d/%m/%y"),
+    ],
+)
+def test_the_training_file_settles_day_and_month(trained, option, new):
+    TABLE.write_csv("train.csv", date_format=trained)
+    run(f"{TRAIN} {option}")
+    NEW[1:5].write_csv("new.csv", date_format=new)
+    run(PREDICT)
+    assert probabilities() == pytest.approx(
+        load_model("m.skops").predict_proba(NEW[1:5].drop("id"))[:, 0]
+    )
+
+
+def test_a_training_file_that_reads_both_ways_settles_nothing():
+    TABLE.with_columns(day=date(2024, 1, 1)).write_csv("train.csv", date_format="%m/%d/%Y")
+    run(TRAIN)
+    NEW[1:5].write_csv("new.csv", date_format="%m/%d/%Y")
+    assert "--date-format" in run(PREDICT, code=2).stderr
+
+
+def test_the_training_file_settles_a_decimal_comma():
+    TABLE.write_csv("train.csv", separator=";", decimal_comma=True)
+    run(TRAIN)
+    row = NEW[:1].with_columns(heat=1.234)
+    row.write_csv("new.csv", separator=";", decimal_comma=True)
+    assert "Wrote 1 row " in run(PREDICT).stdout
+    wanted = load_model("m.skops").predict_proba(row.drop("id"))[:, 0]
+    assert read_table("out.csv", decimal=",")["probability"].to_list() == pytest.approx(wanted)
+
+
+@pytest.mark.parametrize("dtype", [pl.Int64, pl.Float64])
+def test_codes_that_lost_their_zeros_are_the_same_codes(dtype, expected):
+    NEW.with_columns(pl.col("code").cast(dtype)).write_csv("new.csv")
+    assert "not seen" not in run(PREDICT).stderr
+    assert probabilities() == pytest.approx(expected)
+    assert "not seen" in run(f"{PREDICT} --text code").stderr
+
+
+def test_a_zipped_output_unpacks_under_its_own_name(expected):
+    run(f"{PREDICT}.gz")
+    assert Path("out.csv.gz").read_bytes()[10:18] == b"out.csv\0"
+
+
+@pytest.mark.parametrize("command", ["profile", "compare", "resample", "train", "predict"])
+def test_every_command_takes_the_reading_options(command):
+    reading = "encoding separator decimal header skip date-format missing text sheet drop"
+    shown = run(f"{command} --help").stdout.split()
+    assert [name for name in reading.split() if f"--{name}" not in shown] == []
+
+
+def test_compare_reads_the_sheet_it_is_given():
+    with pytest.importorskip("xlsxwriter").Workbook("book.xlsx") as book:
+        NEW.write_excel(book, "new")
+        TABLE.write_excel(book, "old")
+    command = "compare book.xlsx --target state --drop id --methods logistic --folds 2 --jobs 1"
+    assert "160 rows" in run(f"{command} --no-resume --sheet old").stdout
+
+
 def test_parquet_in_and_out(expected):
     NEW.write_parquet("new.parquet")
     run("predict m.skops new.parquet --output out.parquet")
@@ -229,7 +319,8 @@ def test_a_model_from_python():
 @pytest.mark.parametrize(
     ("text", "option", "message"),
     [
-        (NEW.rename({"heat": "Heat"}).write_csv(), "", "'heat'. Did you mean 'Heat'?"),
+        (NEW.rename({"heat": "heats"}).write_csv(), "", "'heat'. Did you mean 'heats'?"),
+        (NEW.rename({"heat": "Heat"}).with_columns(HEAT=1).write_csv(), "", "lacks columns"),
         (NEW.write_csv() + "x,hot,007,fan,true,2024-01-01,1\n", "", "row 161 has 'hot'"),
         (NEW.write_csv() + "x,inf,007,fan,true,2024-01-01,1\n", "", "row 161 has 'inf'"),
         (NEW.write_csv() + "x,1,007,fan,true,soon,1\n", "", "row 161 has 'soon'"),
@@ -237,6 +328,8 @@ def test_a_model_from_python():
         (NEW[1:5].write_csv(date_format="%d/%m/%Y"), "", "--date-format"),
         (NEW.with_columns(prediction=1).write_csv(), "", "already has a column 'prediction'"),
         (NEW.clear().write_csv(), "", "has no rows"),
+        (NEW.write_csv(include_header=False), "", "has no header that names"),
+        (NEW.write_csv(separator=":"), "", "check --separator"),
         ("", "", "is empty"),
         (NEW.write_csv(), "--output new.csv", "is an input file"),
         (NEW.write_csv(), "--output m.skops", "is an input file"),

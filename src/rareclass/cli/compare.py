@@ -1,18 +1,27 @@
 """`rareclass compare`."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.running import Outputs, plain_messages, progress_bar, read_structured, resumable
+from rareclass.cli.running import (
+    Outputs,
+    plain_messages,
+    progress_bar,
+    resumable,
+    split_target,
+    type_structured,
+)
 
 
 def compare(
     context: typer.Context,
     files: Annotated[
-        list[Path], typer.Argument(metavar="FILE...", help="CSV, TSV or Parquet tables.")
+        list[Path],
+        typer.Argument(metavar="FILE...", help="CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM tables."),
     ],
     target: options.Target,
     methods: options.Methods = None,
@@ -40,33 +49,25 @@ def compare(
     date_format: options.DateFormat = None,
     missing: options.Missing = None,
     text: options.Text = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Compare methods on one table or many, and say whether any beat the baseline."""
     from rareclass import evaluation
+    from rareclass.io.reading import read_source
+
+    def read(file: Path) -> tuple[Any, Any]:
+        source = read_source(file, encoding, separator, header, skip, sheet)
+        cells = text or (), missing or (), decimal, date_format
+        table, _ = type_structured(source, target, groups, time, drop or (), *cells)
+        return split_target(table, target)
 
     with plain_messages():
         outputs = Outputs(json, report)
         outputs.check(inputs=files)
-        if target in (drop or ()):
-            raise ValueError(f"The target {target!r} cannot be dropped.")
         if checkpoint and not resume:
             raise ValueError("--checkpoint keeps folds, and --no-resume keeps none. Choose one.")
         shares = _shares(train_shares)
-        datasets = _read_all(
-            files,
-            target,
-            groups=groups,
-            time=time,
-            drop=drop or (),
-            text=text or (),
-            missing=missing or (),
-            encoding=encoding,
-            separator=separator,
-            decimal=decimal,
-            header=header,
-            skip=skip,
-            date_format=date_format,
-        )
+        datasets = _read_all(files, read)
         with resumable(resume), progress_bar() as progress:
             comparison = evaluation.compare(
                 datasets,
@@ -88,7 +89,7 @@ def compare(
         outputs.deliver(comparison, context)
 
 
-def _read_all(files: list[Path], target: str, **reading: Any) -> dict[str, tuple[Any, Any]]:
+def _read_all(files: list[Path], read: Callable[[Path], Any]) -> dict[str, Any]:
     """Each file's rows and labels, under its stem, or its path where stems are alike."""
     stems = [Path(file.name.removesuffix(".gz")).stem for file in files]
     datasets = {}
@@ -96,14 +97,11 @@ def _read_all(files: list[Path], target: str, **reading: Any) -> dict[str, tuple
         if any(file.samefile(earlier) for earlier in files[:position]):
             raise ValueError(f"{file} is named twice, and would count as two data sets.")
         try:
-            table = read_structured(file, target, **reading)
-            if table.width == 1:
-                raise ValueError(f"There is no column besides {target!r} to learn from.")
+            datasets[stem if stems.count(stem) == 1 else str(file)] = read(file)
         except ValueError as error:
             if len(files) == 1 or file.name in str(error):
                 raise
             raise ValueError(f"{file}: {error}") from error
-        datasets[stem if stems.count(stem) == 1 else str(file)] = table.drop(target), table[target]
     return datasets
 
 

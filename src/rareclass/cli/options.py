@@ -10,6 +10,12 @@ def _option(name: str, metavar: str | None, text: str) -> Any:
     return typer.Option(name, metavar=metavar, help=text)
 
 
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="A CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM table.")
+]
+TableOutput = Annotated[
+    Path, _option("--output", "FILE", "A .csv, .tsv or .parquet file to write.")
+]
 Target = Annotated[str, _option("--target", "COL", "The column of class labels.")]
 Rare = Annotated[
     list[str] | None,
@@ -112,3 +118,4 @@ Missing = Annotated[
 Text = Annotated[
     list[str] | None, _option("--text", "COL", "A column to keep as written; may repeat.")
 ]
+Sheet = Annotated[str | None, _option("--sheet", "NAME", "Of a workbook. By default, the first.")]

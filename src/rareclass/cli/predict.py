@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.profile import File, Sheet
 from rareclass.cli.running import plain_messages
 
 if TYPE_CHECKING:
@@ -20,10 +19,8 @@ if TYPE_CHECKING:
 
 def predict(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="From 'rareclass train'.")],
-    file: File,
-    output: Annotated[
-        Path, typer.Option("--output", metavar="FILE", help="A .csv, .tsv or .parquet to write.")
-    ],
+    file: options.File,
+    output: options.TableOutput,
     drop: Annotated[
         list[str] | None,
         typer.Option("--drop", metavar="COL", help="A column not to copy over; may repeat."),
@@ -35,7 +32,8 @@ def predict(
     skip: options.Skip = None,
     date_format: options.DateFormat = None,
     missing: options.Missing = None,
-    sheet: Sheet = None,
+    text: options.Text = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Copy a table, and add a model's prediction and probability to each row."""
     from rich.console import Console
@@ -61,6 +59,7 @@ def predict(
             )
         origin = replace(
             origin,
+            text=[*origin.text, *(text or ())],
             missing=[*origin.missing, *(missing or ())],
             decimal=decimal or origin.decimal,
             date_format=date_format or origin.date_format,
@@ -74,9 +73,12 @@ def predict(
             sheet=sheet,
             known=schema.names,
         ) as batches:
+            for name in text or ():
+                check_choice(name, "--text", batches.columns)
             counts = _score(model, Matcher(str(file), batches, schema, origin), drop or [], output)
         listed = ", ".join(f"{label} ({count:,})" for label, count in counts.most_common())
-        summary = f"Wrote {counts.total():,} rows to {output}. Predicted: {listed}."
+        rows = "1 row" if counts.total() == 1 else f"{counts.total():,} rows"
+        summary = f"Wrote {rows} to {output}. Predicted: {listed}."
         Console().print(plain(summary), soft_wrap=True)
 
 
@@ -84,8 +86,7 @@ def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Cou
     """Write the scored rows, and count the predictions."""
     import polars as pl
 
-    from rareclass.io.batches import write_parquet, write_text
-    from rareclass.io.saving import output_format
+    from rareclass.io.saving import save_table
     from rareclass.runtime.checks import check_choice
 
     batches, labels = matcher.batches, model.classes_.tolist()
@@ -114,17 +115,5 @@ def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Cou
             own = [batch[name] for name in kept]
             yield pl.DataFrame([*own, pl.Series("prediction", predictions), *new])
 
-    kind = output_format(output)
-    if kind == "parquet":
-        write_parquet(scored(), output)
-        return counts
-    dtypes = batches.rows.collect_schema()
-    no_text = pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration
-    if unfit := [name for name in kept if isinstance(dtypes[name], no_text)]:
-        raise ValueError(
-            f"Column {unfit[0]!r} cannot be written as text. Name an --output that ends in "
-            f".parquet, or pass --drop {unfit[0]!r}."
-        )
-    separator = "\t" if kind == "tsv" else ";" if batches.separator == ";" else ","
-    write_text(scored(), output, [*kept.values(), *added], separator, matcher.decimal)
+    save_table(scored(), output, [*kept.values(), *added], batches.separator, matcher.decimal)
     return counts

@@ -4,23 +4,13 @@ import shlex
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.running import Outputs, command_line, plain_messages
+from rareclass.cli.running import Outputs, command_line, plain_messages, split_target
 
-if TYPE_CHECKING:
-    import polars as pl
-
-File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM table.")
-]
-Sheet = Annotated[
-    str | None,
-    typer.Option("--sheet", metavar="NAME", help="Of a workbook. By default, the first."),
-]
 Json = Annotated[
     Path | None, typer.Option("--json", metavar="FILE", help="Write the figures here.")
 ]
@@ -28,7 +18,7 @@ Json = Annotated[
 
 def profile(
     context: typer.Context,
-    file: File,
+    file: options.File,
     target: options.Target,
     rare: options.Rare = None,
     drop: options.Drop = None,
@@ -43,7 +33,7 @@ def profile(
     date_format: options.DateFormat = None,
     missing: options.Missing = None,
     text: options.Text = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Say what makes the rare class hard to learn, and what to try."""
     from rich.console import Console
@@ -89,11 +79,3 @@ def profile(
                 write_whole(report, as_html(found))
         finally:
             show(found, Console())
-
-
-def split_target(table: "pl.DataFrame", target: str) -> tuple["pl.DataFrame", "pl.Series"]:
-    if target not in table.columns:
-        raise ValueError(f"The target {target!r} cannot be dropped.")
-    if table.width == 1:
-        raise ValueError(f"There is no column besides {target!r} to learn from.")
-    return table[[name for name in table.columns if name != target]], table[target]

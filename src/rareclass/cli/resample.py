@@ -6,17 +6,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.profile import File, Sheet, split_target
-from rareclass.cli.running import plain_messages
+from rareclass.cli.running import plain_messages, split_target
 
 if TYPE_CHECKING:
     import polars as pl
 
     from rareclass.sampling import Plan, Sampler
 
-Output = Annotated[
-    Path, typer.Option("--output", metavar="FILE", help="A .csv, .tsv or .parquet file to write.")
-]
 Method = Annotated[
     str, typer.Option("--method", metavar="SAMPLER", help="A sampler; see 'rareclass methods'.")
 ]
@@ -36,9 +32,9 @@ Parents = Annotated[
 
 
 def resample(
-    file: File,
+    file: options.File,
     target: options.Target,
-    output: Output,
+    output: options.TableOutput,
     method: Method = "rbnr",
     ratio: Ratio = None,
     mark: Mark = False,
@@ -55,7 +51,7 @@ def resample(
     date_format: options.DateFormat = None,
     missing: options.Missing = None,
     text: options.Text = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Write a table again with its classes balanced. Real rows keep their values as written."""
     import polars as pl
@@ -90,7 +86,9 @@ def resample(
             raise ValueError(str(error).replace("sampling_strategy", "--ratio")) from None
 
         plan, written = sampler.plan_, source.cells
-        if as_cells and source.format != "parquet":
+        if source.format == "parquet":
+            rows = pl.concat([written[X.columns][plan.kept], rows.slice(len(plan.kept))])
+        elif as_cells:
             new_cells = [
                 spell_column(new, plan.parents, written[read.name], read, decimal, date_format)
                 for new, read in zip(rows.slice(len(plan.kept)), X, strict=True)
@@ -99,17 +97,17 @@ def resample(
         own_labels = written[target] if as_cells or source.format == "parquet" else labels
         rows = rows.with_columns(own_labels.gather(plan.origins))[table.columns]
         rows = rows.with_columns(marks for marks in _provenance(plan) if marks.name in added)
-        save_table(rows, output, ";" if source.separator == ";" else ",")
+        save_table([rows], output, rows.columns, source.separator)
         _show_counts(labels, plan, output)
 
 
 def _make_sampler(method: str, ratio: float | None, seed: int, jobs: int | None) -> "Sampler":
     from rareclass.evaluation.catalogue import SAMPLERS
-    from rareclass.evaluation.methods import _usual_name
+    from rareclass.evaluation.methods import usual_name
     from rareclass.runtime.checks import did_you_mean
     from rareclass.sampling import Cleaner
 
-    name = _usual_name(method, SAMPLERS)
+    name = usual_name(method, SAMPLERS)
     if name is None:
         raise ValueError(
             f"There is no sampler named {method!r}.{did_you_mean(method, SAMPLERS)} "

@@ -1,4 +1,4 @@
-"""What the commands share: messages, progress and the output of a comparison."""
+"""What the commands share: messages, progress, the table and the output of a comparison."""
 
 import json
 import shlex
@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from rareclass.evaluation import Comparison
+    from rareclass.io.reading import Source
 
 _NO_SAY_IN_SCORES = ("jobs", "json", "report", "resume", "checkpoint")
 
@@ -96,23 +97,36 @@ def _announce(done: int, total: int) -> None:
         _tell(f"Resuming: {done} of {total} fits were kept from an earlier run.")
 
 
-def read_structured(
-    file: Path, target: str, groups: str | None, time: str | None, **reading: Any
-) -> "pl.DataFrame":
-    """`read_table`, with the columns of groups and times kept, even if they are also dropped."""
-    from rareclass.io import read_table
+def type_structured(
+    source: "Source",
+    target: str,
+    groups: str | None,
+    time: str | None,
+    drop: Sequence[str],
+    text: Sequence[str],
+    missing: Sequence[str],
+    decimal: str | None,
+    date_format: str | None,
+) -> tuple["pl.DataFrame", str]:
+    """`Source.typed`, with the columns of groups and times kept, even if they are also dropped."""
     from rareclass.io.columns import read_labels
 
     if target in (groups, time):
         raise ValueError(f"The target {target!r} cannot also be the groups or the time.")
-    drop = [name for name in reading.pop("drop", None) or () if name not in (groups, time)]
-    text = list(reading.pop("text", None) or ())
+    drop = [name for name in drop if name not in (groups, time)]
     # Groups are names, read as labels are: 12 may stand beside 12b, and a space makes no new one.
     names = [groups] if groups is not None and groups not in (*text, time) else []
-    table = read_table(file, target=target, drop=drop, text=text + names, **reading)
-    missing = reading.get("missing") or ()
+    table, decimal = source.typed(target, drop, [*text, *names], missing, decimal, date_format)
     written = [table[name] for name in names if table[name].dtype.to_python() is str]
-    return table.with_columns(read_labels(column, missing) for column in written)
+    return table.with_columns(read_labels(column, missing) for column in written), decimal
+
+
+def split_target(table: "pl.DataFrame", target: str) -> tuple["pl.DataFrame", "pl.Series"]:
+    if target not in table.columns:
+        raise ValueError(f"The target {target!r} cannot be dropped.")
+    if table.width == 1:
+        raise ValueError(f"There is no column besides {target!r} to learn from.")
+    return table[[name for name in table.columns if name != target]], table[target]
 
 
 def command_line(context: typer.Context) -> str:

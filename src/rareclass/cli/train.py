@@ -8,8 +8,13 @@ from typing import Annotated, Any
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.profile import File, Sheet
-from rareclass.cli.running import command_line, plain_messages, progress_bar, read_structured
+from rareclass.cli.running import (
+    command_line,
+    plain_messages,
+    progress_bar,
+    split_target,
+    type_structured,
+)
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -18,7 +23,7 @@ def _option(metavar: str, text: str) -> Any:
 
 def train(
     context: typer.Context,
-    file: File,
+    file: options.File,
     target: options.Target,
     output: Annotated[Path, _option("FILE", "The model file to write, such as model.skops.")],
     method: Annotated[str, _option("NAME", "See 'rareclass methods'.")] = "auto",
@@ -60,7 +65,7 @@ def train(
     date_format: options.DateFormat = None,
     missing: options.Missing = None,
     text: options.Text = None,
-    sheet: Sheet = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Train a model, say how it does on held-out rows, and save it for 'rareclass predict'."""
     from rich.console import Console
@@ -68,6 +73,7 @@ def train(
     from rareclass.evaluation import training
     from rareclass.evaluation.problem import Problem
     from rareclass.io.models import Origin, write_model
+    from rareclass.io.reading import read_source
     from rareclass.io.writing import check_output, write_whole
     from rareclass.report.text import plain
     from rareclass.report.training import as_html, show
@@ -78,8 +84,6 @@ def train(
             check_output(path, [file])
         if report and report.resolve() == output.resolve():
             raise ValueError(f"--output and --report both name {output}. Give each its own file.")
-        if target in (drop or ()):
-            raise ValueError(f"The target {target!r} cannot be dropped.")
         if time_budget is not None:
             check_number(time_budget, "--time-budget", above=True)
         goal = _operating_point(
@@ -96,15 +100,16 @@ def train(
             "decimal": decimal,
             "date_format": date_format,
         }
-        layout = {"encoding": encoding, "separator": separator, "header": header, "skip": skip}
-        table = read_structured(
-            file, target, groups, time, drop=drop, sheet=sheet, **layout, **cells
+        source = read_source(file, encoding, separator, header, skip, sheet)
+        table, mark = type_structured(source, target, groups, time, drop or (), **cells)
+        X, y = split_target(table, target)
+        days = source.day_formats(X, date_format)
+        origin = Origin(
+            target, source.cells.width, day_formats=days, decimal_comma=mark == ",", **cells
         )
-        if table.width == 1:
-            raise ValueError(f"There is no column besides {target!r} to learn from.")
-        X, y = table.drop(target), table[target]
+        del source  # its cells take more memory than the table
         problem = Problem.of(X, y, rare or (), file.name, groups=groups, time=time)
-        _check_cost_columns([miss_cost, false_alarm_cost], [*(drop or ()), groups, time])
+        _check_cost_columns([miss_cost, false_alarm_cost], problem.table.columns)
         with progress_bar() as progress:
             model, assessment = training.train(
                 problem,
@@ -119,9 +124,7 @@ def train(
         assessment, console = replace(assessment, rerun=command_line(context)), Console()
         # The scores are shown even if the disk is full, and files written even if the pipe closes.
         try:
-            write_model(
-                model, output, Origin(target, len({*table.columns, *(drop or ())}), **cells)
-            )
+            write_model(model, output, origin)
             if report:
                 write_whole(report, as_html(assessment))
         finally:
@@ -148,6 +151,9 @@ def _operating_point(
     if given := {name: _number_or_name(cost) for name, cost in costs.items() if cost is not None}:
         if len(given) < len(costs):
             raise ValueError("--miss-cost and --false-alarm-cost go together. Give both.")
+        for name, cost in given.items():
+            if not isinstance(cost, str):
+                check_number(cost, f"--{name.replace('_', '-')}, if not a column,", above=True)
         goals["the costs"] = given
     if len(goals) > 1:
         raise ValueError(f"{' and '.join(goals)} each set the threshold. Choose one.")
@@ -160,7 +166,13 @@ def _number_or_name(written: str) -> float | str:
     return written
 
 
-def _check_cost_columns(costs: list[str | None], left_out: list[str | None]) -> None:
+def _check_cost_columns(costs: list[str | None], columns: list[str]) -> None:
+    from rareclass.runtime.checks import did_you_mean
+
     for cost in filter(None, costs):
-        if cost in left_out:
-            raise ValueError(f"The model reads its cost from {cost!r}, so it cannot be left out.")
+        if isinstance(_number_or_name(cost), str) and cost not in columns:
+            raise ValueError(
+                f"The cost {cost!r} is neither a number nor a column that the model learns from."
+                f"{did_you_mean(cost, columns)} It cannot be the target, the groups, the time or "
+                "a dropped column."
+            )

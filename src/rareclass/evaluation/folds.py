@@ -196,7 +196,7 @@ class Fit:
 
     def _fit_and_score(self, threads: int) -> FoldResult:
         problem, fold = self.problem, self.fold
-        model = _fresh_copy(self.method.estimator, fold.seed, threads)
+        model = fresh_copy(self.method.estimator, fold.seed, threads)
         # A user's estimator may name labels, as in class_weight, so it gets the user's labels.
         labels = problem.labels if self.method.written is None else np.arange(len(problem.labels))
         train = fold.share_of_train(self.share, problem.classes)
@@ -213,7 +213,7 @@ def _libraries(modules_loaded: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _fresh_copy(estimator: Any, seed: int, threads: int) -> Any:
+def fresh_copy(estimator: Any, seed: int, threads: int) -> Any:
     """With the seed given to the parts that leave it open, and no more threads than are free."""
     model = score_by_class(clone(estimator, safe=False))
     for part in [model, *(model.get_params().values() if hasattr(model, "get_params") else ())]:

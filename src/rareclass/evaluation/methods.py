@@ -106,9 +106,9 @@ def _named(written: str, rounds: int | None) -> Method:
     *before, last = written.split("+")
     if len(before) > 1:
         raise ValueError(f"{written!r} has too many parts: write classifier or sampler+classifier.")
-    if sampler := _usual_name(last, SAMPLERS):
+    if sampler := usual_name(last, SAMPLERS):
         raise ValueError(f"{last!r} is a sampler, and needs a classifier after it: {sampler}+kelm.")
-    if not (before or _usual_name(last, CLASSIFIERS)) and (pair := _as_pair(last)):
+    if not (before or usual_name(last, CLASSIFIERS)) and (pair := _as_pair(last)):
         raise ValueError(f"There is no method named {written!r}. Did you mean {pair!r}?")
     name = _look_up(last, CLASSIFIERS, "classifier")
     entry = CLASSIFIERS[name]
@@ -139,7 +139,7 @@ def _make_classifier(entry: Entry, rounds: int | None) -> Any:
 
 
 def _look_up(written: str, entries: dict[str, Entry], role: str) -> str:
-    if name := _usual_name(written, entries):
+    if name := usual_name(written, entries):
         return name
     raise ValueError(
         f"There is no {role} named {written!r}.{did_you_mean(written, entries)} "
@@ -150,13 +150,13 @@ def _look_up(written: str, entries: dict[str, Entry], role: str) -> str:
 def _as_pair(written: str) -> str | None:
     """The sampler+classifier that this would be with a plus in the right place."""
     for cut in range(1, min(len(written), 60)):
-        sampler = _usual_name(written[:cut], SAMPLERS)
-        if sampler and (classifier := _usual_name(written[cut:], CLASSIFIERS)):
+        sampler = usual_name(written[:cut], SAMPLERS)
+        if sampler and (classifier := usual_name(written[cut:], CLASSIFIERS)):
             return f"{sampler}+{classifier}"
     return None
 
 
-def _usual_name(written: str, entries: dict[str, Entry]) -> str | None:
+def usual_name(written: str, entries: dict[str, Entry]) -> str | None:
     for name, entry in entries.items():
         if _letters(written) in map(_letters, [name, entry.kind.__name__, *entry.aliases]):
             return name

@@ -75,7 +75,7 @@ class ColumnScan:
         hits, flagged = found[order].cumsum(), sizes[order].cumsum()
         last = int(_f1(hits, flagged, len(own)).argmax())
         named = " or ".join(repr(levels[level]) for level in order[: last + 1][:3])
-        more = f" or one of {last - 2:,} more" if last > 2 else ""
+        more = f" or {last - 2:,} more" if last > 2 else ""
         return f"is {named}{more}", int(hits[last]), int(flagged[last])
 
     def suspicion(self) -> Suspect | None:

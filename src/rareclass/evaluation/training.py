@@ -13,7 +13,7 @@ from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.thresholds import Threshold, check_threshold
 from rareclass.classifiers.training import usual_folds
 from rareclass.evaluation.experiment import Progress
-from rareclass.evaluation.folds import _fresh_copy, describe_folds, outer_folds
+from rareclass.evaluation.folds import describe_folds, fresh_copy, outer_folds
 from rareclass.evaluation.inner import fit_within
 from rareclass.evaluation.methods import make_methods
 from rareclass.evaluation.problem import Problem
@@ -26,6 +26,7 @@ from rareclass.evaluation.training_scores import (
     precisions,
 )
 from rareclass.runtime.checks import check_count
+from rareclass.runtime.threads import thread_count
 
 
 def make_model(method: str, threshold: Threshold = None) -> Any:
@@ -74,11 +75,12 @@ def train(
     splits = outer_folds(problem, asked, 1, check_count(seed, "The seed", least=0))
     if time_budget is not None:
         _share_out(recipe, time_budget / (len(splits) + 1))
+    threads = thread_count(n_jobs)
     labels = np.array(list(data.class_counts), object) if data.pooled else problem.labels
     outputs = np.argsort(np.argsort(labels)).tolist()
 
     def fit(rows: np.ndarray) -> Any:
-        model = _fresh_copy(recipe, seed, -1 if n_jobs is None else n_jobs)
+        model = fresh_copy(recipe, seed, threads)
         if "random_state" in model.get_params():
             model.set_params(random_state=seed)
         y = labels[problem.classes[rows]]

@@ -11,14 +11,26 @@ from rareclass.io.numbers import parse_numbers
 _MISSING = ["", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "\\n"]
 _MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 # Among words these may be a category ("none" is a usual fault type), among numbers not.
-_NO_NUMBER = ["none", "nil", "missing", "unknown", ".", "-", "--", "\u2013", "\u2014"]
+NO_NUMBER = ["none", "nil", "missing", "unknown", ".", "-", "--", "\u2013", "\u2014"]
 
 
-def filled_cells(cells: pl.Series, missing: Collection[str] = _NO_NUMBER) -> pl.Series:
+def filled_cells(cells: pl.Series, missing: Collection[str] = NO_NUMBER) -> pl.Series:
     """Without outer spaces, and null where a cell spells a missing value."""
     cells = cells.str.strip_chars()
     spellings = _MISSING + [spelling.strip().lower() for spelling in missing]
     return cells.set(cells.str.to_lowercase().is_in(spellings).fill_null(False), None)
+
+
+def without_marks(values: pl.Series, missing: Collection[str], decimal: str = ".") -> pl.Series:
+    """Null for the `missing` marks in a typed column. The mark -999 also stands for -999.0."""
+    if missing and values.dtype.is_numeric():
+        marks = parse_numbers(pl.Series(list(missing)).str.strip_chars(), decimal)
+        marked = values.cast(pl.Float64).is_in(marks.drop_nulls().cast(pl.Float64).to_list())
+    elif missing and values.dtype == pl.String:
+        marked = values.is_in(list(missing))
+    else:
+        return values
+    return values.clear(len(values)).zip_with(marked.fill_null(False), values)
 
 
 def plain_floats(table: pl.DataFrame) -> dict[str, pl.Series]:
@@ -35,7 +47,7 @@ def plain_floats(table: pl.DataFrame) -> dict[str, pl.Series]:
 def read_column(
     written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
 ) -> pl.Series:
-    cells = filled_cells(written, [*_NO_NUMBER, *missing])
+    cells = filled_cells(written, [*NO_NUMBER, *missing])
     if cells.count() == 0:
         words = filled_cells(written, missing)
         return words if words.count() else words.cast(pl.Float64)
@@ -48,9 +60,9 @@ def read_column(
         return cells
     numbers = parse_numbers(cells, decimal)
     if _fits(numbers, cells, "numbers"):
-        return numbers
+        return without_marks(numbers, missing, decimal)
     words = filled_cells(written, missing)
-    plain = _plain(words)
+    plain = plain_words(words)
     if plain.is_in(["true", "false"]).all():
         return plain == "true"
     # In identifiers, which seldom repeat, letter case may well matter.
@@ -59,11 +71,11 @@ def read_column(
 
 def read_labels(written: pl.Series, missing: Collection[str]) -> pl.Series:
     labels = filled_cells(written, missing)
-    keys = _plain(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
+    keys = plain_words(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
     return _merge_spellings(labels, keys)
 
 
-def _plain(words: pl.Series) -> pl.Series:
+def plain_words(words: pl.Series) -> pl.Series:
     """Without differences of case, spacing, character width, unseen marks or a final stop."""
     words = words.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     return words.str.replace_all(r"[\p{Cc}\p{Cf}]|\.$", "")

@@ -14,14 +14,20 @@ _SHAPES = {
 }
 
 
-def parse_dates(cells: pl.Series, date_format: str | None) -> pl.Series:
-    """Dates, or datetimes if any has a time of day; null where a cell is neither."""
-    readings = [_parse(cells, day) for day in _candidates(cells, date_format)]
+def parse_dates(cells: pl.Series, date_format: str | None, usual: str = "") -> pl.Series:
+    """Dates, or datetimes if any has a time of day; null where a cell is neither.
+
+    The `usual` format, with a year of either length, decides only what the cells leave open.
+    """
+    readings = {day: _parse(cells, day) for day in _candidates(cells, date_format)}
     if not readings:
         return cells.clear(len(cells))
-    best, *others = sorted(readings, key=pl.Series.null_count)
+    fewest = min(reading.null_count() for reading in readings.values())
+    days = [day for day, reading in readings.items() if reading.null_count() == fewest]
+    days = [day for day in days if day.lower() == usual.lower()] or days
+    best, *others = (readings[day] for day in days)
     for other in others:
-        if other.null_count() == best.null_count() and (other != best).any():
+        if (other != best).any():
             raise ValueError(
                 f"In column {cells.name!r}, {cells.filter(other != best)[0]!r} may have the day "
                 "or the month first. Say which with --date-format, such as %d/%m/%Y or %m/%d/%Y."
@@ -31,8 +37,10 @@ def parse_dates(cells: pl.Series, date_format: str | None) -> pl.Series:
 
 def _candidates(cells: pl.Series, date_format: str | None) -> list[str]:
     sample = cells.drop_nulls().head(100)
-    if date_format and _parse(sample, date_format).count():
-        return [date_format]
+    if date_format:
+        for day in (date_format, date_format.replace("%Y", "%y")):
+            if (_parse(sample, day).dt.year() >= 100).any():
+                return [day]
     return [
         day
         for shape, days in _SHAPES.items()
@@ -56,18 +64,29 @@ def _parse(cells: pl.Series, day: str) -> pl.Series:
     return moments
 
 
+def fitting_formats(written: pl.Series, read: pl.Series, date_format: str | None) -> list[str]:
+    """The formats of a day that best fit the cells `written`, read as the dates `read`."""
+    cells, meant = _dated(written, read)
+    hits = {day: (_parse(cells, day) == meant).sum() for day in _candidates(cells, date_format)}
+    return [day for day in hits if hits[day] == max(hits.values())]
+
+
+def _dated(written: pl.Series, read: pl.Series) -> tuple[pl.Series, pl.Series]:
+    cells = written.str.strip_chars().filter(read.is_not_null())
+    return cells, read.cast(pl.Datetime).drop_nulls()
+
+
 def spell_dates(
     moments: pl.Series, written: pl.Series, read: pl.Series, date_format: str | None
 ) -> pl.Series:
     """Dates in the format of the cells `written`, which were read as the dates `read`."""
-    cells, meant = written.str.strip_chars(), read.cast(pl.Datetime)
-    cells, meant = cells.filter(meant.is_not_null()), meant.drop_nulls()
+    cells, meant = _dated(written, read)
 
     def agreement(form: str) -> int:
         parsed = cells.head(100).str.to_datetime(form, time_unit="us", strict=False)
         return int((parsed.dt.replace_time_zone(None) == meant.head(100)).sum())
 
-    day = max(_candidates(cells, date_format), key=lambda day: (_parse(cells, day) == meant).sum())
+    day = fitting_formats(written, read, date_format)[0]
     form = max([day] if "%M" in day else [day + t for t in _TIMES + _ZONED_TIMES], key=agreement)
     moments = moments.cast(pl.Datetime)
     if (meant == meant.dt.truncate("1s")).all():

@@ -4,8 +4,10 @@ import re
 import tempfile
 import warnings
 from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import duckdb
 import polars as pl
@@ -15,9 +17,12 @@ from rareclass.io.numbers import looks_numeric
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 _DIALECT = """header=false, quote='"', comment=''"""
-_LAYOUT_ROWS = 1000  # enough to tell a header from data
+LAYOUT_ROWS = 1000  # enough to tell a header from data
 _BLOCK = 1 << 18  # characters copied at once
 _BUFFER = 1 << 22  # bytes; DuckDB gives each thread one at a time
+_ROW_GROUP = 1 << 14
+_ROWS = f"""FROM read_csv($text, {_DIALECT}, auto_detect=false, buffer_size={_BUFFER},
+    delim=$separator, escape=$escape, skip=$skip, columns=$columns)"""
 
 
 def read_cells(
@@ -40,15 +45,12 @@ def find_table(
     rows = rows.select(column for column in rows.columns if not _is_blank(rows[column]))
 
     # Spreadsheets pad a title with separators, so that it passes for a row.
-    titles = _title_rows(rows) if skip is None and header is not False else 0
+    titles = title_rows(rows) if skip is None and header is not False else 0
     if header is None:
-        header = _has_header(rows.slice(titles, _LAYOUT_ROWS))
+        header = has_header(rows.slice(titles, LAYOUT_ROWS))
     # The sniffer takes all that precedes the wider rows for a title, be it most of the table.
     if skip is None and skipped and (not header or skipped > rows.height):
-        raise ValueError(
-            f"{name}: line {skipped + 1} has {rows.width} cells, unlike the lines above it. "
-            f"Even out the rows, or pass --skip {skipped} if the table starts there."
-        )
+        raise uneven_start(name, skipped, rows.width)
     if not header:
         return rows.rename({old: f"column{n}" for n, old in enumerate(rows.columns, 1)})
     if skip is None and (skipped or titles):
@@ -56,10 +58,32 @@ def find_table(
     return _name_columns(rows.slice(titles), name)
 
 
-def _split(
-    lines: IO[str], name: str, separator: str | None, skip: int | None
-) -> tuple[pl.DataFrame, str, int]:
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=dict(_OFFLINE)) as database:
+def uneven_start(name: str, skipped: int, width: int) -> ValueError:
+    return ValueError(
+        f"{name}: line {skipped + 1} has {width} cells, unlike the lines above it. "
+        f"Even out the rows, or pass --skip {skipped} if the table starts there."
+    )
+
+
+def split_to_parquet(
+    lines: IO[str], cells: Path, name: str, separator: str | None, skip: int | None
+) -> tuple[str, int]:
+    """Write the cells of all rows but the blank, and tell the separator and the lines skipped."""
+    # With one thread, DuckDB streams; with more, it holds rows back to keep their order.
+    with _parser(lines, name, separator, skip, threads=1) as (database, values):
+        query = f"""COPY ({_ROWS} WHERE trim(concat({", ".join(values["columns"])})) != '')
+            TO $cells (FORMAT parquet, ROW_GROUP_SIZE {_ROW_GROUP})"""
+        database.execute(query, {**values, "cells": str(cells)})
+    return values["separator"], values["skip"]
+
+
+@contextmanager
+def _parser(
+    lines: IO[str], name: str, separator: str | None, skip: int | None, **settings: Any
+) -> Iterator[tuple[duckdb.DuckDBPyConnection, dict[str, Any]]]:
+    """A database, and the values with which `_ROWS` reads these lines in it."""
+    config: dict[str, Any] = _OFFLINE | settings
+    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=config) as database:
         # DuckDB wants UTF-8 with one kind of line end, and takes a line of spaces for a row.
         copy = Path(folder, "table.csv")
         with copy.open("w", encoding="utf-8", newline="") as file:
@@ -69,25 +93,36 @@ def _split(
             raise ValueError(f"{name} is empty.")
         try:
             separator, escape, skip, width = _sniff(database, str(copy), separator, skip)
-            query = f"""FROM read_csv(?, {_DIALECT}, auto_detect=false, buffer_size={_BUFFER},
-                delim=?, escape=?, skip=?, columns=?)"""
             columns = {f"column{n}": "VARCHAR" for n in range(1, width + 1)}
-            values = [str(copy), separator, escape, skip, columns]
-            rows = pl.DataFrame(database.sql(query, params=values))
+            dialect = {"separator": separator, "escape": escape, "skip": skip, "columns": columns}
+            yield database, {"text": str(copy), **dialect}
+        except duckdb.IOException as error:
+            raise OSError(f"{error} Set TMPDIR to a folder with more room.") from None
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             raise ValueError(f"{name}: {_explain(str(error))}") from None
-    if width == 1 and not _is_blank(rows.to_series()):
+
+
+def _split(
+    lines: IO[str], name: str, separator: str | None, skip: int | None
+) -> tuple[pl.DataFrame, str, int]:
+    with _parser(lines, name, separator, skip) as (database, values):
+        rows = pl.DataFrame(database.sql(_ROWS, params=values))
+    if rows.width == 1 and not _is_blank(rows.to_series()):
         raise ValueError(
             f"{name} reads as a single column, starting {rows.drop_nulls().item(0, 0)[:60]!r}. "
             "Name the character between its cells with --separator (' ' for runs of spaces), or "
             "the number of lines above the table with --skip, or look for a quote left open."
         )
+    check_separator(rows, name, values["separator"])
+    return rows, values["separator"], values["skip"]
+
+
+def check_separator(rows: pl.DataFrame, name: str, separator: str) -> None:
     if separator == "," and any(column.str.contains(r"^\d+;").mean() == 1 for column in rows[:50]):
         raise ValueError(
             f"{name} splits at commas as well as at semicolons. If it has decimal commas, pass "
             "--separator ';'."
         )
-    return rows, separator, skip
 
 
 def _sniff(
@@ -135,14 +170,14 @@ def _is_blank(column: pl.Series) -> bool:
     )
 
 
-def _title_rows(rows: pl.DataFrame) -> int:
-    for position, row in enumerate(rows.head(_LAYOUT_ROWS).iter_rows()):
+def title_rows(rows: pl.DataFrame) -> int:
+    for position, row in enumerate(rows.head(LAYOUT_ROWS).iter_rows()):
         if 2 * sum(bool(cell and cell.strip()) for cell in row) > rows.width:
             return position
     return 0
 
 
-def _has_header(rows: pl.DataFrame) -> bool:
+def has_header(rows: pl.DataFrame) -> bool:
     if rows.height == 1 or rows.row(0)[:4] == ("0", "1", "2", "3"):  # pandas' default names
         return True
     any_numbers, recurs = False, []
@@ -159,19 +194,23 @@ def _has_header(rows: pl.DataFrame) -> bool:
     return 2 * sum(recurs) <= len(recurs) if recurs else not any_numbers
 
 
-def _name_columns(rows: pl.DataFrame, name: str) -> pl.DataFrame:
-    written = [(cell or "").strip() for cell in rows.row(0)]
-    names = [cell or f"column{n}" for n, cell in enumerate(written, 1)]
+def column_names(header: Sequence[str | None], name: str) -> list[str]:
+    names = [(cell or "").strip() or f"column{n}" for n, cell in enumerate(header, 1)]
     [(commonest, uses)] = Counter(names).most_common(1)
     if uses > 1:
         raise ValueError(
             f"{name} has {uses} columns named {commonest!r}. Rename them, or pass --no-header "
             "if the first row is data."
         )
+    return names
+
+
+def _name_columns(rows: pl.DataFrame, name: str) -> pl.DataFrame:
+    names = column_names(rows.row(0), name)
     if rows.height == 1:
         raise ValueError(f"{name} has a header but no rows.")
     table = rows.slice(1).rename(dict(zip(rows.columns, names, strict=True)))
-    if not written[0] and table.to_series().is_unique().all():
+    if not (rows.item(0, 0) or "").strip() and table.to_series().is_unique().all():
         # pandas and R write these by default, and they give sorted labels away.
         warnings.warn(f"{name}: left out the unnamed first column of row names.", stacklevel=7)
         return table[:, 1:]

@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from rareclass.io.batches import Batches
-from rareclass.io.columns import _NO_NUMBER, _plain, filled_cells
+from rareclass.io.columns import NO_NUMBER, filled_cells, plain_words, without_marks
 from rareclass.io.dates import parse_dates
 from rareclass.io.models import Origin
 from rareclass.io.numbers import decimal_mark, parse_numbers
@@ -18,6 +18,7 @@ from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Schema
 
 _TIME_OF_DAY = r"[ T]\d\d?:\d\d.*"
+_PADDED = r"^0*(\d+?)([.,]0+)?$"
 
 
 @dataclass
@@ -66,7 +67,13 @@ class Matcher:
                     f"file had {self.origin.width}. Give it the same, with or without the labels."
                 )
             found = dict(zip(numbered, present, strict=True))
+        found |= self._in_other_case([name for name in names if name not in found])
         if absent := [name for name in names if name not in found]:
+            if len(absent) == len(names) and (self.batches.header is None or len(present) == 1):
+                raise ValueError(
+                    f"{self.file} has no header that names the model's columns, such as "
+                    f"{names[0]!r}. Add one, or check --separator and --skip."
+                )
             others = [name for name in present if name not in names]
             listed = ", ".join(map(repr, absent[:10])) + (", ..." if len(absent) > 10 else "")
             raise ValueError(
@@ -75,6 +82,19 @@ class Matcher:
                 "train again with --drop."
             )
         return {name: found[name] for name in names}
+
+    def _in_other_case(self, absent: list[str]) -> dict[str, str]:
+        """The file's spare columns whose names differ from these only in letter case."""
+        taken = {*(self.schema.names or ()), self.origin.target}
+        spare = [name for name in self.batches.columns if name not in taken]
+        uses = Counter(name.casefold() for name in absent + spare)
+        by_key = {name.casefold(): name for name in spare if uses[name.casefold()] == 2}
+        found = {name: by_key[name.casefold()] for name in absent if name.casefold() in by_key}
+        if found:
+            name, source = next(iter(found.items()))
+            message = f"{self.file} has names in another case, such as {source!r} for {name!r}."
+            warnings.warn(message, stacklevel=2)
+        return found
 
     @cached_property
     def decimal(self) -> str:
@@ -88,7 +108,9 @@ class Matcher:
         ]
         batches = self.batches.of(numbers) if numbers else ()
         columns: Any = (column for batch in batches for column in batch)
-        return decimal_mark(columns, self.batches.separator or ",")
+        separator = self.batches.separator or ","
+        usual = "," if self.origin.decimal_comma and separator == ";" else None
+        return decimal_mark(columns, separator, usual)
 
     def _read(self, written: pl.Series, kind: str | None, levels: Any, start: int) -> pl.Series:
         if kind is None:  # empty in training, so the model knows nothing of it
@@ -96,7 +118,7 @@ class Matcher:
         if kind == "text":
             return self._categories(written, [level for level in levels if isinstance(level, str)])
         if written.dtype != pl.String:
-            return written
+            return without_marks(written, self.origin.missing)
         cells = written
         values = written.cast(pl.Float64, strict=False)
         plain = kind == "numbers" and self.decimal == "." and not self.origin.missing
@@ -108,19 +130,19 @@ class Matcher:
             odd |= values.is_infinite().fill_null(False)
         if odd.any():
             row = odd.arg_true()[0]
-            form = "--decimal" if kind == "numbers" else "--date-format"
+            held, form = (kind, "--decimal") if kind == "numbers" else ("dates", "--date-format")
             raise ValueError(
-                f"Column {cells.name!r} held {kind} in training, but its row {start + row + 1} has "
+                f"Column {cells.name!r} held {held} in training, but its row {start + row + 1} has "
                 f"{cells[row]!r}. Mend the cell, pass --missing {cells[row]!r} if it marks a gap, "
                 f"or check {form}."
             )
-        return values
+        return without_marks(values, self.origin.missing, self.decimal)
 
     def _filled(self, written: pl.Series) -> pl.Series:
-        return filled_cells(written, [*_NO_NUMBER, *self.origin.missing])
+        return filled_cells(written, [*NO_NUMBER, *self.origin.missing])
 
     def _numbers(self, cells: pl.Series) -> pl.Series:
-        truths = _plain(cells).replace_strict({"false": 0.0, "true": 1.0}, default=None)
+        truths = plain_words(cells).replace_strict({"false": 0.0, "true": 1.0}, default=None)
         numbers = parse_numbers(cells, self.decimal).cast(pl.Float64).fill_null(truths)
         if self.batches.separator is None:  # a workbook's own numbers always have a point
             return cells.cast(pl.Float64, strict=False).fill_null(numbers)
@@ -136,7 +158,9 @@ class Matcher:
                 days = days.filter(days.str.replace(_TIME_OF_DAY, "").is_first_distinct())
             self._days[name] = days
         days = self._days[name]
-        return parse_dates(pl.concat([days, cells]), self.origin.date_format).slice(len(days))
+        usual = self.origin.day_formats.get(name, "")
+        dates = parse_dates(pl.concat([days, cells]), self.origin.date_format, usual)
+        return dates.slice(len(days))
 
     def _categories(self, written: pl.Series, levels: list[str]) -> pl.Series:
         """A cell that differs from a known level only as `read_table` forgives is that level."""
@@ -147,9 +171,11 @@ class Matcher:
         if written.name not in self.origin.text and not written.is_in(levels).all():
             codes = known.str.contains(r"^\d+$").all()
             cells = self._filled(written) if codes else filled_cells(written, self.origin.missing)
-            keys = _plain(known)
+            keys, cell_keys = plain_words(known), plain_words(cells)
+            if codes:  # spreadsheets save 007 as 7, and pandas as 7.0
+                keys, cell_keys = (part.str.replace(_PADDED, "$1") for part in (keys, cell_keys))
             sure = keys.is_unique()
-            respelt = _plain(cells).replace_strict(
+            respelt = cell_keys.replace_strict(
                 keys.filter(sure), known.filter(sure), default=None, return_dtype=pl.String
             )
             cells = written.zip_with(

@@ -30,6 +30,9 @@ class Origin:
     missing: list[str] = field(default_factory=list)
     decimal: str | None = None
     date_format: str | None = None
+    # What was found in the file settles what a later one leaves open.
+    day_formats: dict[str, str] = field(default_factory=dict)  # by column
+    decimal_comma: bool = False
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:

@@ -41,8 +41,11 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
     return parse_numbers(cells, ".").is_not_null() | parse_numbers(cells, ",").is_not_null()
 
 
-def decimal_mark(table: pl.DataFrame, separator: str) -> str:
-    """The mark with which more cells are numbers. Cells such as 1,234 alone cannot tell."""
+def decimal_mark(table: pl.DataFrame, separator: str, usual: str | None = None) -> str:
+    """The mark with which more cells are numbers.
+
+    Cells such as 1,234 alone cannot tell, and are refused unless there is a `usual` mark.
+    """
     lead, doubtful = 0, None
     for column in table:
         # A point is taken at face value, except where semicolons hint at another convention.
@@ -55,6 +58,8 @@ def decimal_mark(table: pl.DataFrame, separator: str) -> str:
         lead += comma.null_count() - point.null_count()
         if (point != comma).any():
             doubtful = column.name, cells.filter(point != comma)[0]
+    if lead == 0 and usual:
+        return usual
     if lead == 0 and doubtful:
         raise ValueError(
             f"In column {doubtful[0]!r}, the mark in {doubtful[1]!r} may set off decimals or "

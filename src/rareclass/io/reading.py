@@ -1,28 +1,25 @@
 """`read_table`: from a file to its cells, and from those to a typed frame."""
 
-import gzip
 import os
 import warnings
-import zlib
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import IO
 
 import polars as pl
 
-from rareclass.io.aligned import is_aligned, with_tabs
-from rareclass.io.attributes import has_attributes, read_attributes
-from rareclass.io.columns import plain_floats, read_column, read_labels
+from rareclass.io.aligned import with_tabs
+from rareclass.io.attributes import read_attributes
+from rareclass.io.columns import plain_floats, read_column, read_labels, without_marks
+from rareclass.io.dates import fitting_formats
 from rareclass.io.delimited import read_cells
+from rareclass.io.formats import input_format, open_parquet, open_text
 from rareclass.io.numbers import decimal_mark
-from rareclass.io.sparse import is_libsvm, read_libsvm
+from rareclass.io.sparse import read_libsvm
 from rareclass.io.workbooks import read_workbook
-from rareclass.runtime.checks import check_choice, check_count, did_you_mean
-
-_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from rareclass.runtime.checks import check_choice, did_you_mean
 
 
 def read_table(
@@ -44,7 +41,7 @@ def read_table(
 
     Text files may be gzipped. What can be read in two ways raises a ValueError that names the
     option to set. What is left out or merged is told in a warning. Parquet has its own types,
-    so only `target` and `drop` apply to it.
+    so only `target`, `drop` and `missing` apply to it.
 
     Parameters
     ----------
@@ -106,13 +103,14 @@ class Source:
     ) -> tuple[pl.DataFrame, str]:
         """The table as `read_table` returns it, and its decimal mark."""
         check_choice(decimal, "decimal", [".", ",", None])
+        missing = _listed(missing)
         if self.format == "parquet":
             table = _select(self.cells, self.path, _listed(drop), _listed(target))
+            table = pl.DataFrame([without_marks(column, missing) for column in table])
             if target in table.columns and table[target].dtype in (pl.String, pl.Categorical):
                 table = table.with_columns(read_labels(table[target].cast(pl.String), ()))
             return table, "."
 
-        missing = _listed(missing)
         verbatim = self.cells.columns if text is True else _listed(text or ())
         cells = _select(self.cells, self.path, _listed(drop), _listed(target) + verbatim)
         features = cells.drop(*verbatim, *_listed(target), strict=False)
@@ -138,6 +136,15 @@ class Source:
             typed.append(read_labels(cells[target], missing))
         return cells.with_columns(typed), decimal
 
+    def day_formats(self, table: pl.DataFrame, date_format: str | None) -> dict[str, str]:
+        """How days are written, for the `typed` table's columns of dates that leave no doubt."""
+        found = {
+            read.name: fitting_formats(self.cells[read.name], read, date_format)
+            for read in table
+            if read.dtype.is_temporal() and self.cells[read.name].dtype == pl.String
+        }
+        return {name: days[0] for name, days in found.items() if len(days) == 1}
+
 
 def read_source(
     path: Path,
@@ -147,46 +154,22 @@ def read_source(
     skip: int | None,
     sheet: str | None,
 ) -> Source:
-    """The format is told by the content, since .dat and .data can stand for any."""
-    if skip is not None:
-        check_count(skip, "skip", least=0)
-    with path.open("rb") as file:
-        start = file.read(4)
-    if start == b"PAR1" or path.suffix.lower() == ".parquet":
-        return Source(path, "parquet", _read_parquet(path))
-    if start in _WORKBOOK_STARTS:
+    kind, name = input_format(path, encoding, separator, skip), str(path)
+    if kind == "parquet":
+        return Source(path, kind, _read_parquet(path))
+    if kind == "workbook":
         spell = partial(read_workbook, path, sheet, header, skip)
-        return Source(path, "workbook", spell("."), respell=spell)
-
-    opener = gzip.open if start.startswith(b"\x1f\x8b") else open
-    try:
-        with opener(path, "rt", encoding=encoding) as lines:
-            return _read_text(lines, path, separator, header, skip)
-    except (UnicodeError, LookupError) as error:
-        raise ValueError(
-            f"{path} cannot be read as {encoding.removesuffix('-sig')} text ({error}). "
-            "Name its encoding with --encoding, such as cp1252, gbk or utf-16."
-        ) from None
-    except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-        raise ValueError(f"{path} is a damaged gzip file: {error}.") from None
-
-
-def _read_text(
-    lines: IO[str], path: Path, separator: str | None, header: bool | None, skip: int | None
-) -> Source:
-    def from_top(skip: int | None = skip) -> Iterator[str]:
-        lines.seek(0)
-        return islice(lines, skip, None)
-
-    if separator is None and has_attributes(from_top()):
-        cells, declared = read_attributes(from_top(), str(path))
-        return Source(path, "arff", cells, declared_text=declared)
-    if separator is None and is_libsvm(from_top()):
-        return Source(path, "libsvm", read_libsvm("".join(from_top()), str(path)))
-    if separator == " " or (separator is None and is_aligned(from_top())):
-        lines, separator = with_tabs(from_top(0)), "\t"
-    lines.seek(0)
-    return Source(path, "delimited", *read_cells(lines, str(path), separator, header, skip))
+        return Source(path, kind, spell("."), respell=spell)
+    with open_text(path, encoding) as lines:
+        if kind == "arff":
+            cells, declared = read_attributes(islice(lines, skip, None), name)
+            return Source(path, kind, cells, declared_text=declared)
+        if kind == "libsvm":
+            return Source(path, kind, read_libsvm("".join(islice(lines, skip, None)), name))
+        if kind == "aligned":
+            lines, separator = with_tabs(lines), "\t"
+            lines.seek(0)
+        return Source(path, "delimited", *read_cells(lines, name, separator, header, skip))
 
 
 def _listed(names: Collection[str] | None) -> list[str]:
@@ -194,10 +177,8 @@ def _listed(names: Collection[str] | None) -> list[str]:
 
 
 def _read_parquet(path: Path) -> pl.DataFrame:
-    try:
-        table = pl.read_parquet(path.resolve(), glob=False)
-    except pl.exceptions.PolarsError as error:
-        raise ValueError(f"{path} is not a readable Parquet file: {error}") from None
+    with open_parquet(path) as rows:
+        table = rows.collect()
     if table.is_empty():
         raise ValueError(f"{path} has no rows.")
     # pandas stores an unnamed index under this name. Row numbers give sorted labels away.

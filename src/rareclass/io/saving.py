@@ -1,7 +1,13 @@
 """A table to a CSV, TSV or Parquet file."""
 
+import gzip
+import shutil
+import tempfile
 import warnings
+from collections.abc import Iterable
+from itertools import chain
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -9,6 +15,8 @@ from rareclass.io.numbers import looks_numeric
 from rareclass.io.writing import replacing
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
+_NO_TEXT = pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration
+_ROWS_AT_ONCE = 1 << 16
 
 
 def output_format(path: Path) -> str:
@@ -19,28 +27,65 @@ def output_format(path: Path) -> str:
     raise ValueError(f"Cannot write {path}: its name must end in one of {', '.join(_ENDINGS)}.")
 
 
-def save_table(table: pl.DataFrame, path: Path, separator: str = ",") -> None:
-    """Write all of the table or nothing. `separator` is for CSV."""
-    kind = output_format(path)
-    try:
-        with replacing(path) as partial, partial.open("wb") as file:
-            if kind == "parquet":
-                table.write_parquet(file)
-                return
-            table.write_csv(
-                file,
-                separator="\t" if kind == "tsv" else separator,
-                compression="gzip" if path.suffix.lower() == ".gz" else "uncompressed",
-                check_extension=False,
-            )
-    except pl.exceptions.PolarsError as error:
-        advice = "" if kind == "parquet" else " Parquet holds columns of any type."
-        raise ValueError(f"Cannot write {path}: {error}.{advice}") from None
-    if formula := _first_formula(table):
+def save_table(
+    batches: Iterable[pl.DataFrame],
+    path: Path,
+    header: list[str],
+    separator: str | None,
+    decimal: str = ".",
+) -> None:
+    """Write all of the batches or nothing.
+
+    The header of a text file is given apart, since a name may be empty. `separator` is the
+    input's: CSV keeps a semicolon, and has commas otherwise.
+    """
+    kind, formula = output_format(path), None
+    with replacing(path) as partial:
+        if kind == "parquet":
+            _write_parquet(batches, partial)
+            return
+        between = "\t" if kind == "tsv" else ";" if separator == ";" else ","
+        names = pl.DataFrame([[name or None for name in header]], orient="row")
+        with partial.open("wb") as raw, _packed(raw, path) as file:
+            for batch in chain([names], batches):
+                _check_fit_for_text(batch)
+                for rows in batch.iter_slices(_ROWS_AT_ONCE):
+                    text = rows.write_csv(
+                        include_header=False, separator=between, decimal_comma=decimal == ","
+                    )
+                    file.write(text.encode())
+                formula = formula or _first_formula(batch)
+    if formula:
         warnings.warn(
             f"{path} holds {formula[:40]!r}, as the input does, which a spreadsheet may run as a "
             "formula. Import the file with its columns as text, and do not open it directly.",
             stacklevel=2,
+        )
+
+
+def _packed(file: IO[bytes], path: Path) -> IO[bytes] | gzip.GzipFile:
+    """gzip records a name for unpacking, which must not be that of the scratch file."""
+    zipped = path.suffix.lower() == ".gz"
+    return gzip.GzipFile(path.name, "wb", compresslevel=6, fileobj=file) if zipped else file
+
+
+def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        parts = []
+        for number, batch in enumerate(batches):
+            parts.append(Path(folder, f"{number}.parquet"))
+            batch.write_parquet(parts[-1])
+        if len(parts) == 1:
+            shutil.move(parts[0], path)
+        else:
+            pl.scan_parquet(parts, glob=False).sink_parquet(path)
+
+
+def _check_fit_for_text(table: pl.DataFrame) -> None:
+    if unfit := [column.name for column in table if isinstance(column.dtype, _NO_TEXT)]:
+        raise ValueError(
+            f"Column {unfit[0]!r} cannot be written as text. Name an --output that ends in "
+            f".parquet, or pass --drop {unfit[0]!r}."
         )
 
 

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from rich import box
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -16,10 +15,9 @@ from rareclass.evaluation.results import (
     MethodResult,
     Scores,
 )
-from rareclass.report.text import plain
+from rareclass.report.text import new_table, plain, short_list
 
 _TITLES = dict(zip(SCORES, ["AP", "AUC", "F1", "G-mean", "Recall", "Prec."], strict=True))
-_LONGEST_LIST = 12
 
 
 def show(comparison: Comparison, console: Console) -> None:
@@ -87,7 +85,7 @@ def _legend(comparison: Comparison) -> Iterator[Text]:
 def _mean_ranks(comparison: Comparison) -> Iterator[RenderableType]:
     rankings = comparison.rankings
     yield Text(f"Mean rank over {len(comparison.datasets)} data sets; 1 is best", style="bold")
-    table = _table(["Method"], [title for r in rankings for title in (_TITLES[r.score], "p")])
+    table = new_table(["Method"], [title for r in rankings for title in (_TITLES[r.score], "p")])
     for method in rankings[0].mean_ranks:
         cells = [
             cell
@@ -111,7 +109,7 @@ def _p_cell(p_value: float | None) -> str:
 
 
 def _learning_curves(comparison: Comparison, results: list[MethodResult], score: str) -> Table:
-    table = _table(["Method"], [f"{100 * share:g}%" for share in comparison.train_shares])
+    table = new_table(["Method"], [f"{100 * share:g}%" for share in comparison.train_shares])
     for result in results:
         cells = [f"{p.scores[score]:.3f}" if p.scores else "-" for p in result.learning_curve]
         table.add_row(plain(result.method), *cells)
@@ -125,29 +123,17 @@ def _introduction(dataset: DataSummary) -> Iterator[Text]:
 
     yield plain(f"{dataset.name}: {dataset.rows:,} rows, {len(dataset.columns)} columns", "bold")
     if dataset.text_columns:
-        yield plain(f"Read as categories: {_listed(dataset.text_columns)}")
+        yield plain(f"Read as categories: {short_list(dataset.text_columns)}")
     if dataset.duplicates:
         yield Text(dataset.duplicates_note)
     if len(dataset.rare) == 1:
         yield plain(f"Rare class: {sized(dataset.rare[0])}")
     else:
-        yield plain(f"Rare classes, whose scores are averaged: {_listed(dataset.rare)}")
+        yield plain(f"Rare classes, whose scores are averaged: {short_list(dataset.rare)}")
     for label in dataset.class_counts:
         if label not in dataset.rare:
-            pooled = f", made of {_listed(dataset.pooled)}" if dataset.pooled else ""
+            pooled = f", made of {short_list(dataset.pooled)}" if dataset.pooled else ""
             yield plain(f"Not rare: {sized(label)}{pooled}")
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _LONGEST_LIST
-    return ", ".join(names[:_LONGEST_LIST]) + (f" and {more} more" if more > 0 else "")
-
-
-def _table(names: list[str], numbers: list[str]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1))
-    for title in names + numbers:
-        table.add_column(title, justify="left" if title in names else "right", no_wrap=True)
-    return table
 
 
 def _cells(scores: Scores, rivals: list[Scores], order: Sequence[str] = SCORES) -> list[Text]:
@@ -165,7 +151,7 @@ def _ranking(comparison: Comparison, results: list[MethodResult]) -> Table:
     first, *others = [_TITLES[name] for name in order]
     numbers = [first, "SD", *(["p"] if tests else []), *others, "Fit, s"]
     failures = ["Failed"] if any(result.failed_folds for result in results) else []
-    table = _table(["Method"], numbers + failures)
+    table = new_table(["Method"], numbers + failures)
     rivals = [result.scores for result in results if result.scores]
     for result in results:
         if result.scores and result.spread:
@@ -182,7 +168,7 @@ def _ranking(comparison: Comparison, results: list[MethodResult]) -> Table:
 
 
 def _by_class(dataset: DataSummary, results: list[MethodResult]) -> Table:
-    table = _table(["Class", "Method"], list(_TITLES.values()))
+    table = new_table(["Class", "Method"], list(_TITLES.values()))
     complete = [result for result in results if result.scores]
     for label, count in dataset.class_counts.items():
         rivals = [result.classes[label] for result in complete]

@@ -9,8 +9,7 @@ from rareclass.evaluation.results import RECALLS
 from rareclass.evaluation.training_columns import MOST_COLUMNS
 from rareclass.evaluation.training_scores import TITLES, Assessment, Estimate
 from rareclass.report.rendering import render
-from rareclass.report.terminal import _listed, _table
-from rareclass.report.text import plain
+from rareclass.report.text import new_table, plain, short_list
 
 _BY_CLASS = ("recall", "precision", "average_precision")
 _COLUMNS_SHOWN = 10
@@ -41,19 +40,19 @@ def _parts(found: Assessment) -> Iterator[RenderableType]:
     sized = [f"{label} ({count:,})" for label, count in data.class_counts.items()]
     yield plain(f"{data.name}: {data.rows:,} rows, {len(data.columns)} columns", "bold")
     if data.text_columns:
-        yield plain(f"Read as categories: {_listed(data.text_columns)}")
-    yield plain(f"Rare: {_listed(sized[1:])}. Not rare: {sized[0]}.")
+        yield plain(f"Read as categories: {short_list(data.text_columns)}")
+    yield plain(f"Rare: {short_list(sized[1:])}. Not rare: {sized[0]}.")
     yield from map(plain, filter(None, [data.duplicates_note, data.split.note(found.folds)]))
     yield plain(f"Method: {found.method}")
     yield from map(plain, found.explanation.splitlines())
 
     yield Text(f"\nHeld out in {found.folds_text}", style="bold")
-    table = _table(["Any rare class" if found.classes else ""], ["Score", "95% interval"])
+    table = new_table(["Any rare class" if found.classes else ""], ["Score", "95% interval"])
     for name, score in found.alarm.items():
         table.add_row(TITLES[name], _number(score), _interval(score))
     yield table
     if found.classes:
-        table = _table(["Class"], [TITLES[name] for name in _BY_CLASS])
+        table = new_table(["Class"], [TITLES[name] for name in _BY_CLASS])
         table.columns[0].no_wrap, table.columns[0].overflow = False, "fold"
         for label, scores in found.classes.items():
             cells = (f"{_number(scores[name])} {_interval(scores[name])}" for name in _BY_CLASS)
@@ -67,7 +66,7 @@ def _parts(found: Assessment) -> Iterator[RenderableType]:
 
     if found.columns:
         yield Text("\nColumns that matter", style="bold")
-        table = _table(["Column"], ["Average precision lost when shuffled"])
+        table = new_table(["Column"], ["Average precision lost when shuffled"])
         table.columns[0].no_wrap, table.columns[0].overflow = False, "fold"
         for column, loss, _ in found.columns[:_COLUMNS_SHOWN]:
             table.add_row(plain(column), f"{loss:z.3f}")
