@@ -88,7 +88,9 @@ def run(data: Data, results: Path, group: str, methods: list[str], n_folds: int)
         for name, half in halves(data, group).items():
             if not data.wanted(f"{name} {half}"):
                 continue
-            for fold, (X, y, X_test, y_test) in enumerate(islice(folds(data, group, name), n_folds)):
+            for fold, (X, y, X_test, y_test) in enumerate(
+                islice(folds(data, group, name), n_folds)
+            ):
                 path = results / method / f"{name}.{fold}.npz"
                 if path.exists():
                     continue
@@ -127,11 +129,12 @@ def summarise(method: str, parts: list[Any]) -> dict[str, float]:
     return {"folds": len(parts), **pd.DataFrame(rows).mean()}
 
 
-def report(data: Data, results: Path, group: str) -> None:
+def report(data: Data, results: Path, group: str, n_folds: int) -> None:
     rows = []
     for method in sorted(path.name for path in results.iterdir()):
         for name, half in halves(data, group).items():
-            parts = [dict(np.load(path)) for path in sorted(results.glob(f"{method}/{name}.?.npz"))]
+            paths = sorted(results.glob(f"{method}/{name}.?.npz"))[:n_folds]
+            parts = [dict(np.load(path)) for path in paths]
             if parts and data.wanted(f"{name} {half}"):
                 rows.append({"half": half, "method": method, **summarise(method, parts)})
     table = pd.DataFrame(rows)
@@ -149,11 +152,11 @@ if __name__ == "__main__":
     parser.add_argument("methods", nargs="*")
     parser.add_argument("--group", default="small")
     parser.add_argument("--only", default="", help="a pattern for a set's name or half")
-    parser.add_argument("--folds", type=int, default=FOLDS, help="run only the first so many")
+    parser.add_argument("--folds", type=int, default=FOLDS, help="only the first so many")
     args = parser.parse_args()
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
         if args.action == "run":
             run(Data(args.data, args.only), args.results, args.group, args.methods, args.folds)
         else:
-            report(Data(args.data, args.only), args.results, args.group)
+            report(Data(args.data, args.only), args.results, args.group, args.folds)
