@@ -109,7 +109,7 @@ def train(
         )
         del source  # its cells take more memory than the table
         problem = Problem.of(X, y, rare or (), file.name, groups=groups, time=time)
-        _check_cost_columns([miss_cost, false_alarm_cost], problem.table.columns)
+        _check_cost_columns([miss_cost, false_alarm_cost], problem.summary.columns)
         with progress_bar() as progress:
             model, assessment = training.train(
                 problem,
