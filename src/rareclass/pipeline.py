@@ -19,7 +19,7 @@ from sklearn.utils.validation import check_memory
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.resampler import resample_with_weights
-from rareclass.runtime.checks import check_choice, did_you_mean
+from rareclass.runtime.checks import check_flag, did_you_mean
 
 __all__ = ["Pipeline", "make_pipeline"]
 
@@ -281,7 +281,7 @@ class Pipeline(pipeline.Pipeline):
         return step if self.memory is None else clone(step, safe=False)
 
     def _check(self, params: Params) -> None:
-        check_choice(self.calibrate, "calibrate", (True, False, np.True_, np.False_))
+        check_flag(self.calibrate, "calibrate")
         self.steps, self._joined = list(self.steps), None
         names = [name for name, _ in self.steps]
         if len(set(names)) < len(names) or any("__" in name for name in names):

@@ -13,8 +13,9 @@ from rareclass.classifiers.calibration import HeldOut, fit_calibration
 from rareclass.classifiers.costs import Costs, cost_cut, is_by_cost
 from rareclass.classifiers.thresholds import Curve, Threshold, check_threshold, choose_cut
 from rareclass.classifiers.training import Training
-from rareclass.runtime.checks import check_choice
+from rareclass.runtime.checks import check_flag
 from rareclass.tables import Table, as_table
+from rareclass.tables.schema import record_columns
 
 # Added to a model's own probabilities, so that a pure leaf is not infinitely sure.
 PROBABILITY_FLOOR = 0.01
@@ -52,6 +53,7 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     threshold: Threshold
     cv: Any
     calibrate: bool
+    n_features_in_: int
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS
     _savings: np.ndarray | None = None  # what predicting each column saves on a row's class
     _costs: Costs | None = None  # of a `threshold` by cost
@@ -107,20 +109,17 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
 
     def _train(self, training: Training) -> None:
         tuned = check_threshold(self.threshold)
-        check_choice(self.calibrate, "calibrate", (True, False, np.True_, np.False_))
+        check_flag(self.calibrate, "calibrate")
         self._remember(training)
         by_cost = is_by_cost(self.threshold)
         self._costs = Costs.of(self.threshold, training.table) if by_cost else None
         self._place_decision(self._fit_training(training, self.calibrate or tuned))
 
     def _remember(self, training: Training) -> None:
-        data, names = training.data, training.schema.names
-        for stale in ("threshold_", "feature_names_in_"):
-            if hasattr(self, stale):
-                delattr(self, stale)
-        self.classes_, self.n_features_in_ = data.labels, data.matrix.shape[1]
-        if names and all(isinstance(name, str) for name in names):
-            self.feature_names_in_ = np.array(names, dtype=object)
+        data = training.data
+        self.__dict__.pop("threshold_", None)
+        self.classes_ = data.labels
+        record_columns(self, data.matrix.shape[1], training.schema.names)
         self._schema, self._sparse = training.schema, sparse.issparse(data.matrix)
         self._common = int(np.bincount(data.classes, data.weights).argmax())
 

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 from sklearn.metrics.pairwise import manhattan_distances
 
 from rareclass.classifiers.levels import coordinates_and_codes, local_coordinates
-from rareclass.geometry.points import Matrix, Points
+from rareclass.geometry.points import Matrix, Points, with_short_indices
 from rareclass.runtime.checks import check_number
 from rareclass.runtime.threads import spans, thread_map
 
@@ -117,10 +117,3 @@ def _manhattan(rows: Matrix, centres: Matrix) -> np.ndarray:
     if not sparse.issparse(rows):
         return cdist(rows, centres, "cityblock")
     return manhattan_distances(with_short_indices(rows), with_short_indices(centres))
-
-
-def with_short_indices(matrix: Matrix) -> Matrix:
-    """The matrix with 32-bit indices if it is sparse, as scikit-learn needs them."""
-    if not sparse.issparse(matrix):
-        return matrix
-    return sparse.csr_array((matrix.data, *sparse.safely_cast_index_arrays(matrix)), matrix.shape)

@@ -10,12 +10,12 @@ from sklearn.svm import SVC
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.kernels import Basis, Kernel, natural_gamma, with_short_indices
+from rareclass.classifiers.kernels import Basis, Kernel, natural_gamma
 from rareclass.classifiers.levels import local_coordinates
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.duplicates import find_duplicates
-from rareclass.geometry.points import Matrix, Points, take_rows
+from rareclass.geometry.points import Matrix, Points, take_rows, with_short_indices
 from rareclass.runtime.blas import serial_blas
 from rareclass.tables import Dataset, Scaler
 

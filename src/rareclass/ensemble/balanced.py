@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, ClassVar, Self
 
-import numpy as np
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
@@ -12,7 +11,7 @@ from rareclass.classifiers.training import Training, encode_like
 from rareclass.ensemble.base import Ensemble
 from rareclass.ensemble.learners import Learner, learner_for
 from rareclass.geometry.points import Matrix
-from rareclass.runtime.checks import check_choice
+from rareclass.runtime.checks import check_flag
 from rareclass.sampling import Strategy
 from rareclass.tables import Dataset, as_table
 
@@ -74,4 +73,4 @@ class BalancedEnsemble(Ensemble):
         return encode_like(as_table(X), self._schema, self._sparse)
 
     def _flag(self, name: str) -> bool:
-        return bool(check_choice(getattr(self, name), name, (True, False, np.True_, np.False_)))
+        return check_flag(getattr(self, name), name)

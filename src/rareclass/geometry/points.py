@@ -90,6 +90,13 @@ def take_rows(matrix: Matrix, rows: np.ndarray | slice) -> Matrix:
     return matrix.T.take(rows, axis=-1).T if matrix.flags.f_contiguous else matrix[rows]
 
 
+def with_short_indices(matrix: Matrix) -> Matrix:
+    """The matrix with 32-bit indices if it is sparse, as scikit-learn needs them."""
+    if not sparse.issparse(matrix):
+        return matrix
+    return sparse.csr_array((matrix.data, *sparse.safely_cast_index_arrays(matrix)), matrix.shape)
+
+
 def squared_distances(rows: Points, columns: Points) -> np.ndarray:
     """Every squared distance, by a matrix product: for kernels, not for ranking neighbours."""
     left, right = rows.numbers(), columns.numbers()

@@ -40,6 +40,10 @@ def check_choice(value: Choice, name: str, choices: Collection[Any]) -> Choice:
     return value
 
 
+def check_flag(value: Any, name: str) -> bool:
+    return bool(check_choice(value, name, (True, False, np.True_, np.False_)))
+
+
 def did_you_mean(word: object, known: Iterable[object]) -> str:
     """A sentence that suggests the nearest known name, or nothing if none is near."""
     names = {str(name).casefold(): name for name in known}

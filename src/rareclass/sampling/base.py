@@ -10,13 +10,14 @@ from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
 from sklearn.utils import Tags
 
 from rareclass.geometry.points import Points
-from rareclass.runtime.checks import check_choice, make_rng
+from rareclass.runtime.checks import check_flag, make_rng
 from rareclass.runtime.threads import thread_count
 from rareclass.sampling.neighborhoods import Finder
 from rareclass.sampling.plan import Plan
 from rareclass.sampling.targets import Strategy, Targets
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
 from rareclass.tables.containers import share_index, take
+from rareclass.tables.schema import record_columns
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -95,7 +96,7 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
 
     def plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
         """Any number of independent plans for the same data."""
-        check_choice(self.scale, "scale", (True, False, np.True_, np.False_))
+        check_flag(self.scale, "scale")
         thread_count(self.n_jobs)
         targets = self._targets(data)
         labels = data.labels.tolist()
@@ -113,13 +114,10 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
             matrix, n_levels = schema.encode(table), schema.n_levels
         data = Dataset(matrix, n_levels, labels.codes, labels.values, weights, table.names)
         self.plan_ = self.plan(data, self._rng())
-        for stale in ("sample_indices_", "feature_names_in_"):
-            self.__dict__.pop(stale, None)
+        self.__dict__.pop("sample_indices_", None)
         if self._only_selects and self.plan_.only_copies:
             self.sample_indices_ = self.plan_.origins
-        self.n_features_in_ = table.shape[1]
-        if table.names and all(isinstance(name, str) for name in table.names):
-            self.feature_names_in_ = np.array(table.names, dtype=object)
+        record_columns(self, table.shape[1], table.names)
         return data
 
     def _rng(self) -> np.random.Generator:

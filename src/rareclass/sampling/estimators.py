@@ -4,10 +4,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import clone
 
-from rareclass.geometry.points import Matrix, Points
+from rareclass.geometry.points import Matrix, Points, with_short_indices
 
 
 def seeded(estimator: Any, rng: np.random.Generator) -> Any:
@@ -25,11 +24,7 @@ def model_input(points: Points, centered: bool = False) -> Matrix:
     """
     if not centered:
         points = replace(points, center=np.zeros_like(points.center))
-    coordinates = points.coordinates(None)
-    if not sparse.issparse(coordinates):
-        return coordinates
-    indices = sparse.safely_cast_index_arrays(coordinates, np.int32)
-    return sparse.csr_array((coordinates.data, *indices), coordinates.shape)
+    return with_short_indices(points.coordinates(None))
 
 
 def fit_clusterer(estimator: Any, points: Points, rng: np.random.Generator, **settings: Any) -> Any:

@@ -11,6 +11,7 @@ from sklearn.utils import Tags
 
 from rareclass.tables import Labels, Table, as_table, read_weights
 from rareclass.tables.containers import as_array, is_from
+from rareclass.tables.schema import record_columns
 
 EXACT_IN_FLOAT = 2**53
 
@@ -106,10 +107,7 @@ class FunctionSampler(OneToOneFeatureMixin, BaseEstimator):
         except ValueError as error:
             error.add_note("FunctionSampler(validate=False) takes any target, as for regression.")
             raise
-        self.n_features_in_ = table.shape[1]
-        self.__dict__.pop("feature_names_in_", None)
-        if table.names and all(isinstance(name, str) for name in table.names):
-            self.feature_names_in_ = np.array(table.names, dtype=object)
+        record_columns(self, table.shape[1], table.names)
         return table, labels
 
     def __sklearn_tags__(self) -> Tags:

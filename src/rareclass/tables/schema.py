@@ -97,6 +97,14 @@ class Schema:
         return values
 
 
+def record_columns(estimator: Any, width: int, names: list[Any] | None) -> None:
+    """Set scikit-learn's `n_features_in_`, and `feature_names_in_` only if all names are text."""
+    estimator.n_features_in_ = width
+    vars(estimator).pop("feature_names_in_", None)
+    if names and all(isinstance(name, str) for name in names):
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+
+
 def _kinds(table: Table) -> list[str | None]:
     if table.numbers() is not None:
         return ["numbers"] * table.shape[1]

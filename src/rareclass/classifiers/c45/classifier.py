@@ -12,7 +12,7 @@ from rareclass.classifiers.c45.sorting import Head
 from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.points import Matrix
-from rareclass.runtime.checks import check_choice, check_count, check_number
+from rareclass.runtime.checks import check_count, check_flag, check_number
 from rareclass.runtime.compiled import as_input
 from rareclass.runtime.threads import spans, thread_map
 from rareclass.tables import Dataset
@@ -90,7 +90,7 @@ class C45Classifier(Classifier):
 def rules_of(tree: C45Classifier) -> Rules:
     """A tree's parameters, checked."""
     confidence = check_number(tree.confidence, "confidence", 1e-9, 0.5)
-    prune = check_choice(tree.prune, "prune", (True, False, np.True_, np.False_))
+    prune = check_flag(tree.prune, "prune")
     return Rules(
         None if tree.max_depth is None else check_count(tree.max_depth, "max_depth"),
         float(check_count(tree.min_samples_leaf, "min_samples_leaf")),
