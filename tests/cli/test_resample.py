@@ -132,11 +132,36 @@ def test_pooled_classes_keep_their_labels(run):
     assert Counter(pl.read_csv("out.csv")["class"]) == {"a": 16, "b": 6, "c": 10}
 
 
-def test_a_formula_is_neither_changed_nor_passed_over(run):
+NUMBERS = ["-5", "+1", "-1e+5", "-1,5", "-$5", "-5%", "-inf", "-", "=", "a=b"]
+WORDS = ["+ve", "@home", "-A1"]
+FORMULAS = ["=1+1", "=cmd|' /c x'!A0", " =A1", "-2+3", "@SUM(A1)", "+\nSUM(A1)"]
+
+
+@pytest.mark.parametrize("file", ["in.tsv", "in.parquet", "in.xlsx"])
+def test_text_stays_text_in_a_spreadsheet_and_reads_back_the_same(run, file):
     assert "formula" not in run().stderr
-    assert "'=1+1'" in run(table=TABLE.replace("; a", ";=1+1")).stderr
-    with open("out.csv", newline="") as file:
-        assert {row["site"] for row in csv.DictReader(file, delimiter=";")} == {"=1+1", " b"}
+    cells = NUMBERS + WORDS + FORMULAS
+    table = pl.DataFrame({"=note": cells, "class": ["=a"] * 4 + ["-1"] * 15})
+    table.write_csv("in.tsv", separator="\t")
+    table.write_parquet("in.parquet")
+    table.write_excel("in.xlsx")
+    assert "leading apostrophe" in run("--method ros --text =note", file=file).stderr
+    with open("out.csv", newline="") as output:
+        header, *rows = list(csv.reader(output))[:20]
+    marked = FORMULAS if file == "in.tsv" else FORMULAS + WORDS
+    assert header == ["'=note", "class"]
+    assert [note for note, _ in rows] == [f"'{c}" if c in marked else c for c in cells]
+    assert {label for _, label in rows} == {"'=a", "-1"}
+    before, after = (read_table(name, target="class") for name in ("in.tsv", "out.csv"))
+    assert_frame_equal(after[:19], before)
+
+
+def test_text_columns_of_parquet_are_categories_and_keep_their_type(run):
+    table = pl.DataFrame({"x": np.arange(20.0), "code": [1, 50] * 10, "class": [0] * 5 + [1] * 15})
+    table.write_parquet("in.parquet")
+    run("--method smote --text code", file="in.parquet", output="out.parquet")
+    written = pl.read_parquet("out.parquet")
+    assert (written.schema, set(written["code"])) == (table.schema, {1, 50})
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,8 @@ def expected():
 
 
 def probabilities(path="out.csv"):
-    return read_table(path, date_format="%d/%m/%Y")["probability"].to_numpy()
+    days = None if path.endswith(".parquet") else "%d/%m/%Y"
+    return read_table(path, date_format=days)["probability"].to_numpy()
 
 
 def test_train_tells_scores_and_writes_a_page():
@@ -148,12 +149,58 @@ def test_a_workbook(expected):
     NEW.write_excel("new.xlsx")
     run("predict m.skops new.xlsx --output out.tsv.gz")
     assert probabilities("out.tsv.gz") == pytest.approx(expected)
+    assert read_table("out.tsv.gz", text=True)["day"][0] == "2024-01-01"
 
 
-def test_a_cell_that_a_spreadsheet_would_run_is_kept_and_told(expected):
+def test_a_cell_that_a_spreadsheet_would_run_stays_text(expected):
     NEW.with_columns(id=pl.lit("=SUM(A1)")).write_csv("new.csv")
-    assert "may run as a formula" in run(PREDICT).stderr
-    assert set(pl.read_csv("out.csv")["id"]) == {"=SUM(A1)"}
+    assert "leading apostrophe" in run(PREDICT).stderr
+    assert set(pl.read_csv("out.csv")["id"]) == {"'=SUM(A1)"}
+
+
+@pytest.mark.parametrize("file", ["new.csv", "new.parquet"])
+def test_truth_values_and_numbers_do_not_pass_for_each_other(file, expected):
+    def predict(code, **columns):
+        table = NEW.with_columns(**columns)
+        (table.write_csv if file == "new.csv" else table.write_parquet)(file)
+        return run(PREDICT.replace("new.csv", file), code).stderr
+
+    assert "held numbers in training, but its row 1 has 'true'" in predict(2, heat=True)
+    assert "held true and false in training, but its row 1 has '7'" in predict(2, open=7)
+    predict(0, open=pl.col("open").cast(pl.Float64))
+    assert probabilities() == pytest.approx(expected)
+
+
+def test_a_model_from_python_tells_when_it_takes_truth_values_for_numbers():
+    save_model(KELMClassifier().fit(NEW.select("heat", "open"), RARE), "m.skops")
+    assert "'open': true is read as 1" in run(PREDICT).stderr
+
+
+def test_each_row_is_scored_once(expected, monkeypatch):
+    kind, scored = type(load_model("m.skops")), []
+    score = kind._table_scores
+    monkeypatch.setattr(kind, "_table_scores", lambda m, t: scored.append(len(t)) or score(m, t))
+    run(PREDICT)
+    assert sum(scored) == len(NEW)
+
+
+@pytest.mark.parametrize("command", ["profile", "compare", "resample", "train"])
+@pytest.mark.parametrize(("column", "cell"), [("state", None), ("heat", np.inf)])
+def test_rows_count_from_one(command, column, cell):
+    TABLE.with_columns(TABLE[column].clone().scatter(99, cell)).write_csv("train.csv")
+    further = {"train": "--method logistic --output m.skops", "resample": "--output out.csv"}
+    line = f"{command} train.csv --target state --drop id {further.get(command, '')}"
+    message = run(line, code=2).stderr
+    assert "row 100" in message
+    assert "from 0" not in message
+
+
+def test_an_option_must_apply_to_a_file(expected):
+    assert "--sheet does not apply" in run(f"{PREDICT} --sheet May", code=2).stderr
+    TABLE.write_parquet("a.parquet")
+    command = "compare a.parquet --target state --drop id --methods logistic --folds 2 --jobs 1"
+    assert "--encoding does not apply" in run(f"{command} --encoding gbk", code=2).stderr
+    run(f"{command} --encoding gbk --no-resume train.csv")
 
 
 def test_columns_are_matched_by_name(expected):

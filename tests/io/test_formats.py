@@ -155,6 +155,13 @@ def test_numbers_stored_as_text_leave_the_others_alone(read_book):
     assert read_book({"a": rows}) == {"a": [1.5, 2.125, 3.5], "b": [1.234, 5678, 9.125]}
 
 
+def test_a_date_of_a_workbook_has_a_time_only_if_its_column_has(read_book):
+    day, typed = datetime(2024, 3, 1), "2024-03-01 00:00:00"
+    rows = [["day", "at", "typed"], [day, day, typed], [day, day.replace(hour=8), typed]]
+    table = read_book({"May": rows}, text=True, header=True)
+    assert [cells[0] for cells in table.values()] == ["2024-03-01", typed, typed]
+
+
 def test_sheets(read_book):
     sheets = {"old": ROWS[:3], "cover": [["Pumps"]], "May": ROWS, "June": ROWS[:2]}
     with pytest.warns(UserWarning, match="read the sheet 'May' and left out old, cover, June"):

@@ -157,6 +157,16 @@ def test_a_newer_format_is_refused(saved):
         load_model(saved)
 
 
+def test_only_a_model_of_scikit_learn_needs_its_version(saved):
+    def elsewhere(header):
+        return header.replace('"scikit-learn": "', '"scikit-learn": "0.')
+
+    assert load_model(rewritten(saved, "rareclass.json", elsewhere)).classes_.size == 3
+    save_model(fitted("forest", "text"), saved)
+    with pytest.raises(ValueError, match=r"Install scikit-learn==0\..*or train the model anew"):
+        load_model(rewritten(saved, "rareclass.json", elsewhere))
+
+
 def test_a_class_off_the_list_is_refused_without_importing_it(saved, tmp_path, monkeypatch):
     (tmp_path / "plugin.py").write_text("raise SystemExit('imported')")
     monkeypatch.syspath_prepend(tmp_path)

@@ -171,3 +171,20 @@ def test_parquet(tmp_path):
     path = tmp_path / "table[1].parquet"
     pl.DataFrame(EXPECTED).with_row_index("__index_level_0__").write_parquet(path)
     assert read_table(path, target="class").to_dict(as_series=False) == EXPECTED
+    assert read_table(path, text="size")["size"].to_list()[2:4] == ["-3.5", "4"]
+
+
+@pytest.mark.parametrize(
+    ("content", "option", "flag"),
+    [
+        (CLEAN, {"sheet": "May"}, "--sheet"),
+        (b"PAR1", {"skip": 0}, "--skip"),
+        (b"PAR1", {"date_format": "%d/%m/%Y"}, "--date-format"),
+        (b"PK\x03\x04", {"separator": ";"}, "--separator"),
+        ("@relation r\n", {"header": False}, "--no-header"),
+        ("1 1:0.5\n", {"decimal": ","}, "--decimal"),
+    ],
+)
+def test_an_option_that_the_format_cannot_use_is_refused(read, content, option, flag):
+    with pytest.raises(ValueError, match=f"{flag} does not apply"):
+        read(content, **option)

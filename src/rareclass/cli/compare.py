@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -11,12 +11,16 @@ from rareclass.cli.running import (
     Outputs,
     plain_messages,
     progress_bar,
+    read_structured,
     resumable,
     split_target,
-    type_structured,
 )
 
+if TYPE_CHECKING:
+    from rareclass.io.options import Reading
 
+
+@options.with_reading
 def compare(
     context: typer.Context,
     files: Annotated[
@@ -41,24 +45,14 @@ def compare(
     json: options.Json = None,
     resume: options.Resume = True,
     checkpoint: options.Checkpoint = None,
-    encoding: options.Encoding = "utf-8-sig",
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip: options.Skip = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
-    text: options.Text = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Compare methods on one table or many, and say whether any beat the baseline."""
     from rareclass import evaluation
-    from rareclass.io.reading import read_source
 
     def read(file: Path) -> tuple[Any, Any]:
-        source = read_source(file, encoding, separator, header, skip, sheet)
-        cells = text or (), missing or (), decimal, date_format
-        table, _ = type_structured(source, target, groups, time, drop or (), *cells)
+        _, table, _ = read_structured(file, reading, target, groups, time, drop or (), files)
         return split_target(table, target)
 
     with plain_messages():

@@ -1,9 +1,14 @@
 """Options that mean the same in every command."""
 
+import inspect
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from rareclass.cli.running import plain_messages
 
 
 def _option(name: str, metavar: str | None, text: str) -> Any:
@@ -99,23 +104,37 @@ Checkpoint = Annotated[
     _option("--checkpoint", "FOLDER", "Keep finished folds here, also after the run has ended."),
 ]
 
-Encoding = Annotated[str, _option("--encoding", "NAME", "Such as cp1252, gbk or utf-16.")]
-Separator = Annotated[
-    str | None, _option("--separator", "CHAR", "Between cells. By default, detected.")
-]
-Decimal = Annotated[str | None, _option("--decimal", "CHAR", "'.' or ','. By default, detected.")]
-Header = Annotated[
-    bool | None,
-    _option("--header/--no-header", None, "Whether a row names the columns. By default, detected."),
-]
-Skip = Annotated[int | None, _option("--skip", "N", "Lines above the table. By default, detected.")]
-DateFormat = Annotated[
-    str | None, _option("--date-format", "FORMAT", "Such as %d/%m/%Y. By default, detected.")
-]
-Missing = Annotated[
-    list[str] | None, _option("--missing", "CELL", "A further mark of a gap; may repeat.")
-]
-Text = Annotated[
-    list[str] | None, _option("--text", "COL", "A column to keep as written; may repeat.")
-]
-Sheet = Annotated[str | None, _option("--sheet", "NAME", "Of a workbook. By default, the first.")]
+_DETECTED = "By default, detected."
+_READING = {
+    "encoding": (str, "NAME", "Such as cp1252, gbk or utf-16. By default, UTF-8."),
+    "separator": (str, "CHAR", f"Between cells. {_DETECTED}"),
+    "decimal": (str, "CHAR", f"'.' or ','. {_DETECTED}"),
+    "header": (bool, None, f"Whether a row names the columns. {_DETECTED}"),
+    "skip": (int, "N", f"Lines above the table. {_DETECTED}"),
+    "date_format": (str, "FORMAT", f"Such as %d/%m/%Y. {_DETECTED}"),
+    "missing": (list[str], "CELL", "A further mark of a gap; may repeat."),
+    "text": (list[str], "COL", "A column to keep as written; may repeat."),
+    "sheet": (str, "NAME", "Of a workbook. By default, the first."),
+}
+
+
+def with_reading(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options for reading a file, which it gets as one `reading`."""
+
+    @wraps(command)
+    def run(**values: Any) -> None:
+        from rareclass.io.options import Reading
+
+        given = {name: value for name in _READING if (value := values.pop(name)) is not None}
+        with plain_messages():
+            reading = Reading(**given)
+        command(**values, reading=reading)
+
+    *parameters, last = inspect.signature(command).parameters.values()
+    for name, (kind, metavar, text) in _READING.items():
+        flag = f"--{name}/--no-{name}" if kind is bool else f"--{name.replace('_', '-')}"
+        annotation = Annotated[kind | None, _option(flag, metavar, text)]  # type: ignore[valid-type]
+        parameters.append(last.replace(name=name, annotation=annotation, default=None))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return run

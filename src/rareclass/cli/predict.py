@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -15,8 +16,10 @@ if TYPE_CHECKING:
     import polars as pl
 
     from rareclass.io.matching import Matcher
+    from rareclass.io.options import Reading
 
 
+@options.with_reading
 def predict(
     model_file: Annotated[Path, typer.Argument(metavar="MODEL", help="From 'rareclass train'.")],
     file: options.File,
@@ -25,15 +28,8 @@ def predict(
         list[str] | None,
         typer.Option("--drop", metavar="COL", help="A column not to copy over; may repeat."),
     ] = None,
-    encoding: options.Encoding = "utf-8-sig",
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip: options.Skip = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
-    text: options.Text = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Copy a table, and add a model's prediction and probability to each row."""
     from rich.console import Console
@@ -49,7 +45,6 @@ def predict(
     with plain_messages():
         check_output(output, [model_file, file])
         output_format(output)
-        check_choice(decimal, "--decimal", [".", ",", None])
         model, origin = read_model(model_file)
         schema = getattr(model, "_schema", None)
         if schema is None or not hasattr(model, "feature_names_in_"):
@@ -57,29 +52,31 @@ def predict(
                 f"{model_file} does not know its columns by name and kind. Fit one of rareclass's "
                 "classifiers on a frame; ResampledClassifier(None, estimator) wraps any other."
             )
-        origin = replace(
-            origin,
-            text=[*origin.text, *(text or ())],
-            missing=[*origin.missing, *(missing or ())],
-            decimal=decimal or origin.decimal,
-            date_format=date_format or origin.date_format,
-        )
-        with open_batches(
-            file,
-            encoding=encoding,
-            separator=separator,
-            header=header,
-            skip=skip,
-            sheet=sheet,
-            known=schema.names,
-        ) as batches:
-            for name in text or ():
+        # These two apply to any format, since Parquet's text is read as numbers and dates too.
+        layout = replace(reading, decimal=None, date_format=None)
+        with open_batches(file, layout, known=schema.names) as batches:
+            text = reading.text_columns(batches.columns)
+            for name in text:
                 check_choice(name, "--text", batches.columns)
+            origin = replace(
+                origin,
+                text=[*origin.text, *text],
+                missing=[*origin.missing, *reading.missing],
+                decimal=reading.decimal or origin.decimal,
+                date_format=reading.date_format or origin.date_format,
+            )
             counts = _score(model, Matcher(str(file), batches, schema, origin), drop or [], output)
         listed = ", ".join(f"{label} ({count:,})" for label, count in counts.most_common())
         rows = "1 row" if counts.total() == 1 else f"{counts.total():,} rows"
         summary = f"Wrote {rows} to {output}. Predicted: {listed}."
         Console().print(plain(summary), soft_wrap=True)
+
+
+def _decide(model: Any, rows: "pl.DataFrame") -> tuple[list[Any], Any]:
+    """The predictions and the probabilities, from one scoring of the rows."""
+    scores, scored = model._checked_scores(rows), copy(model)
+    scored._checked_scores = lambda _: scores
+    return scored.predict(rows).tolist(), scored.predict_proba(rows)
 
 
 def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Counter[Any]:
@@ -109,7 +106,7 @@ def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Cou
 
     def scored() -> Iterator["pl.DataFrame"]:
         for batch, rows in matcher:
-            predictions, probabilities = model.predict(rows).tolist(), model.predict_proba(rows)
+            predictions, probabilities = _decide(model, rows)
             counts.update(predictions)
             new = [pl.Series(name, probabilities[:, c], pl.Float64) for name, c in chances.items()]
             own = [batch[name] for name in kept]

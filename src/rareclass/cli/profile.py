@@ -4,18 +4,22 @@ import shlex
 from dataclasses import replace
 from json import dumps
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rareclass.cli import options
 from rareclass.cli.running import Outputs, command_line, plain_messages, split_target
 
+if TYPE_CHECKING:
+    from rareclass.io.options import Reading
+
 Json = Annotated[
     Path | None, typer.Option("--json", metavar="FILE", help="Write the figures here.")
 ]
 
 
+@options.with_reading
 def profile(
     context: typer.Context,
     file: options.File,
@@ -25,41 +29,21 @@ def profile(
     jobs: options.Jobs = None,
     report: options.Report = None,
     json: Json = None,
-    encoding: options.Encoding = "utf-8-sig",
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip: options.Skip = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
-    text: options.Text = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Say what makes the rare class hard to learn, and what to try."""
     from rich.console import Console
 
     from rareclass import evaluation
     from rareclass.evaluation.protocols import DEFAULT
-    from rareclass.io import read_table
+    from rareclass.io.reading import read_source
     from rareclass.io.writing import write_whole
     from rareclass.report.profile_terminal import show
 
     with plain_messages():
         Outputs(json, report).check(inputs=[file])
-        table = read_table(
-            file,
-            target=target,
-            drop=drop or (),
-            text=text or (),
-            missing=missing or (),
-            encoding=encoding,
-            separator=separator,
-            decimal=decimal,
-            header=header,
-            skip=skip,
-            date_format=date_format,
-            sheet=sheet,
-        )
+        table, _ = read_source(file, reading, [target]).typed(target, drop or (), reading)
         found = evaluation.profile(
             *split_target(table, target), rare=rare, name=file.name, n_jobs=jobs
         )

@@ -11,6 +11,7 @@ from rareclass.cli.running import plain_messages, split_target
 if TYPE_CHECKING:
     import polars as pl
 
+    from rareclass.io.options import Reading
     from rareclass.sampling import Plan, Sampler
 
 Method = Annotated[
@@ -31,6 +32,7 @@ Parents = Annotated[
 ]
 
 
+@options.with_reading
 def resample(
     file: options.File,
     target: options.Target,
@@ -43,15 +45,8 @@ def resample(
     drop: options.Drop = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
-    encoding: options.Encoding = "utf-8-sig",
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip: options.Skip = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
-    text: options.Text = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Write a table again with its classes balanced. Real rows keep their values as written."""
     import polars as pl
@@ -67,10 +62,8 @@ def resample(
         check_output(output, [file])
         as_cells = output_format(output) != "parquet"
         sampler = _make_sampler(method, ratio, seed, jobs)
-        source = read_source(file, encoding, separator, header, skip, sheet)
-        table, decimal = source.typed(
-            target, drop or (), text or (), missing or (), decimal, date_format
-        )
+        source = read_source(file, reading, as_cells or [target])
+        table, decimal = source.typed(target, drop or (), reading)
         added = ["synthetic"] * mark + ["parent1", "parent2"] * parents
         if taken := [name for name in added if name in table.columns]:
             raise ValueError(f"{file} already has a column {taken[0]!r}. Rename it, or --drop it.")
@@ -85,9 +78,13 @@ def resample(
         except ValueError as error:
             raise ValueError(str(error).replace("sampling_strategy", "--ratio")) from None
 
-        plan, written = sampler.plan_, source.cells
+        plan, written, date_format = sampler.plan_, source.cells, reading.date_format
         if source.format == "parquet":
-            rows = pl.concat([written[X.columns][plan.kept], rows.slice(len(plan.kept))])
+            new_values = [
+                _in_own_type(new, read, written[read.name])
+                for new, read in zip(rows.slice(len(plan.kept)), X, strict=True)
+            ]
+            rows = pl.concat([written[X.columns][plan.kept], pl.DataFrame(new_values)])
         elif as_cells:
             new_cells = [
                 spell_column(new, plan.parents, written[read.name], read, decimal, date_format)
@@ -97,7 +94,8 @@ def resample(
         own_labels = written[target] if as_cells or source.format == "parquet" else labels
         rows = rows.with_columns(own_labels.gather(plan.origins))[table.columns]
         rows = rows.with_columns(marks for marks in _provenance(plan) if marks.name in added)
-        save_table([rows], output, rows.columns, source.separator)
+        separator = source.separator if source.format == "delimited" else None
+        save_table([rows], output, rows.columns, separator)
         _show_counts(labels, plan, output)
 
 
@@ -119,6 +117,14 @@ def _make_sampler(method: str, ratio: float | None, seed: int, jobs: int | None)
             raise ValueError(f"{name} drops rows by a rule, not to a count. Leave out --ratio.")
         sampler.set_params(sampling_strategy=ratio)
     return sampler.set_params(random_state=seed) if hasattr(sampler, "random_state") else sampler
+
+
+def _in_own_type(new: "pl.Series", read: "pl.Series", own: "pl.Series") -> "pl.Series":
+    """New values of a Parquet column that --text had `read` as categories."""
+    if new.dtype == own.dtype:
+        return new
+    first = read.is_first_distinct()
+    return new.replace_strict(read.filter(first), own.filter(first), return_dtype=own.dtype)
 
 
 def _provenance(plan: "Plan") -> "pl.DataFrame":

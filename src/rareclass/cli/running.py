@@ -1,6 +1,7 @@
 """What the commands share: messages, progress, the table and the output of a comparison."""
 
 import json
+import re
 import shlex
 import warnings
 from collections.abc import Callable, Iterator, Sequence
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from rareclass.evaluation import Comparison
+    from rareclass.io.options import Reading
     from rareclass.io.reading import Source
 
 _NO_SAY_IN_SCORES = ("jobs", "json", "report", "resume", "checkpoint")
@@ -37,8 +39,13 @@ def plain_messages() -> Iterator[None]:
             )
             raise typer.Exit(2) from None
         except ValueError as error:
-            _tell(f"Error: {error}")
+            _tell(f"Error: {_counting_from_one(str(error))}")
             raise typer.Exit(2) from None
+
+
+def _counting_from_one(message: str) -> str:
+    """The estimators name a position in an array, but a file's first row is row 1."""
+    return re.sub(r"row (\d+) counting from 0", lambda row: f"row {int(row[1]) + 1}", message)
 
 
 @contextmanager
@@ -97,28 +104,29 @@ def _announce(done: int, total: int) -> None:
         _tell(f"Resuming: {done} of {total} fits were kept from an earlier run.")
 
 
-def type_structured(
-    source: "Source",
+def read_structured(
+    file: Path,
+    reading: "Reading",
     target: str,
     groups: str | None,
     time: str | None,
     drop: Sequence[str],
-    text: Sequence[str],
-    missing: Sequence[str],
-    decimal: str | None,
-    date_format: str | None,
-) -> tuple["pl.DataFrame", str]:
-    """`Source.typed`, with the columns of groups and times kept, even if they are also dropped."""
+    others: Sequence[Path] = (),
+) -> tuple["Source", "pl.DataFrame", str]:
+    """A file's source, table and decimal mark. Groups and times are kept, even if also dropped."""
     from rareclass.io.columns import read_labels
+    from rareclass.io.reading import read_source
 
     if target in (groups, time):
         raise ValueError(f"The target {target!r} cannot also be the groups or the time.")
     drop = [name for name in drop if name not in (groups, time)]
+    source = read_source(file, reading, [target, *filter(None, [groups])], others)
+    text = reading.text_columns(source.cells.columns)
     # Groups are names, read as labels are: 12 may stand beside 12b, and a space makes no new one.
     names = [groups] if groups is not None and groups not in (*text, time) else []
-    table, decimal = source.typed(target, drop, [*text, *names], missing, decimal, date_format)
-    written = [table[name] for name in names if table[name].dtype.to_python() is str]
-    return table.with_columns(read_labels(column, missing) for column in written), decimal
+    table, decimal = source.typed(target, drop, replace(reading, text=[*text, *names]))
+    table = table.with_columns(read_labels(table[name], reading.missing) for name in names)
+    return source, table, decimal
 
 
 def split_target(table: "pl.DataFrame", target: str) -> tuple["pl.DataFrame", "pl.Series"]:

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,15 +12,19 @@ from rareclass.cli.running import (
     command_line,
     plain_messages,
     progress_bar,
+    read_structured,
     split_target,
-    type_structured,
 )
+
+if TYPE_CHECKING:
+    from rareclass.io.options import Reading
 
 
 def _option(metavar: str, text: str) -> Any:
     return typer.Option(metavar=metavar, help=text)
 
 
+@options.with_reading
 def train(
     context: typer.Context,
     file: options.File,
@@ -57,15 +61,8 @@ def train(
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
     report: options.Report = None,
-    encoding: options.Encoding = "utf-8-sig",
-    separator: options.Separator = None,
-    decimal: options.Decimal = None,
-    header: options.Header = None,
-    skip: options.Skip = None,
-    date_format: options.DateFormat = None,
-    missing: options.Missing = None,
-    text: options.Text = None,
-    sheet: options.Sheet = None,
+    *,
+    reading: "Reading",
 ) -> None:
     """Train a model, say how it does on held-out rows, and save it for 'rareclass predict'."""
     from rich.console import Console
@@ -73,7 +70,6 @@ def train(
     from rareclass.evaluation import training
     from rareclass.evaluation.problem import Problem
     from rareclass.io.models import Origin, write_model
-    from rareclass.io.reading import read_source
     from rareclass.io.writing import check_output, write_whole
     from rareclass.report.text import plain
     from rareclass.report.training import as_html, show
@@ -94,18 +90,18 @@ def train(
             false_alarm_rate=false_alarm_rate,
             flagged_share=flagged_share,
         )
-        cells: dict[str, Any] = {
-            "text": text or [],
-            "missing": missing or [],
-            "decimal": decimal,
-            "date_format": date_format,
-        }
-        source = read_source(file, encoding, separator, header, skip, sheet)
-        table, mark = type_structured(source, target, groups, time, drop or (), **cells)
+        source, table, mark = read_structured(file, reading, target, groups, time, drop or ())
         X, y = split_target(table, target)
-        days = source.day_formats(X, date_format)
         origin = Origin(
-            target, source.cells.width, day_formats=days, decimal_comma=mark == ",", **cells
+            target,
+            source.cells.width,
+            text=reading.text_columns(X.columns),
+            missing=list(reading.missing),
+            decimal=reading.decimal,
+            date_format=reading.date_format,
+            day_formats=source.day_formats(X, reading.date_format),
+            decimal_comma=mark == ",",
+            truths=[column.name for column in X if column.dtype.to_python() is bool],
         )
         del source  # its cells take more memory than the table
         problem = Problem.of(X, y, rare or (), file.name, groups=groups, time=time)

@@ -10,6 +10,7 @@ import polars as pl
 
 from rareclass.io import delimited
 from rareclass.io.formats import input_format, open_parquet, open_text
+from rareclass.io.options import Reading
 from rareclass.io.reading import read_source
 
 BATCH_CELLS = 1 << 21
@@ -43,21 +44,13 @@ class Batches:
 
 
 @contextmanager
-def open_batches(
-    path: Path,
-    *,
-    encoding: str = "utf-8-sig",
-    separator: str | None = None,
-    header: bool | None = None,
-    skip: int | None = None,
-    sheet: str | None = None,
-    known: Iterable[str] = (),
-) -> Iterator[Batches]:
+def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Iterator[Batches]:
     """Any file that `read_table` takes; all but CSV, TSV and Parquet are held in memory.
 
     A row that holds most of the `known` column names is the header.
     """
-    kind = input_format(path, encoding, separator, skip)
+    kind, skip = input_format(path, reading), reading.skip
+    reading.check_use(path, kind)
     if kind == "parquet":
         with open_parquet(path) as rows:
             batches = Batches(rows, _height(rows), rows.collect_schema().names(), None)
@@ -65,14 +58,15 @@ def open_batches(
     elif kind == "delimited":
         with tempfile.TemporaryDirectory() as folder:
             cells, name = Path(folder, "cells.parquet"), str(path)
-            with open_text(path, encoding) as lines:
-                found, skipped = delimited.split_to_parquet(lines, cells, name, separator, skip)
+            with open_text(path, reading.encoding) as lines:
+                found, skipped = delimited.split_to_parquet(
+                    lines, cells, name, reading.separator, skip
+                )
             rows = pl.scan_parquet(cells, glob=False)
-            yield _find_table(
-                rows, name, found, header, skipped * (skip is None), {str(name) for name in known}
-            )
+            titles = skipped * (skip is None)
+            yield _find_table(rows, name, found, reading.header, titles, set(map(str, known)))
     else:
-        source = read_source(path, encoding, separator, header, skip, sheet)
+        source = read_source(path, reading)
         names = source.cells.columns
         numbered = names == [f"column{n}" for n in range(1, len(names) + 1)]
         between = source.separator if source.format == "delimited" else None

@@ -6,7 +6,9 @@ from collections.abc import Collection
 import polars as pl
 
 from rareclass.io.dates import parse_dates
+from rareclass.io.formulas import unmarked
 from rareclass.io.numbers import parse_numbers
+from rareclass.io.repeats import once_per_value
 
 _MISSING = ["", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "\\n"]
 _MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
@@ -14,9 +16,10 @@ _MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
 NO_NUMBER = ["none", "nil", "missing", "unknown", ".", "-", "--", "\u2013", "\u2014"]
 
 
+@once_per_value
 def filled_cells(cells: pl.Series, missing: Collection[str] = NO_NUMBER) -> pl.Series:
     """Without outer spaces, and null where a cell spells a missing value."""
-    cells = cells.str.strip_chars()
+    cells = unmarked(cells.str.strip_chars())
     spellings = _MISSING + [spelling.strip().lower() for spelling in missing]
     return cells.set(cells.str.to_lowercase().is_in(spellings).fill_null(False), None)
 
@@ -33,15 +36,29 @@ def without_marks(values: pl.Series, missing: Collection[str], decimal: str = ".
     return values.clear(len(values)).zip_with(marked.fill_null(False), values)
 
 
-def plain_floats(table: pl.DataFrame) -> dict[str, pl.Series]:
-    """The columns of plain floats, as most are, which need none of `read_column`'s cleaning."""
-    floats = table.select(pl.all().cast(pl.Float64, strict=False))
-    return {
-        column.name: column.fill_nan(None) if column.is_nan().any() else column
-        for column, written in zip(floats, table, strict=True)
-        if column.null_count() == written.null_count()
-        and any((part != part.floor()).any() for part in (column[:100], column))
-    }
+def as_text(values: pl.Series) -> pl.Series:
+    """A typed column as cells. pandas makes floats of integers with gaps, so 7.0 is 7."""
+    if values.dtype.is_float():
+        return values.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    try:
+        return values.cast(pl.String)
+    except pl.exceptions.PolarsError:
+        raise ValueError(
+            f"Column {values.name!r} holds {values.dtype}, which cannot be read as text."
+        ) from None
+
+
+def plain_numbers(written: pl.Series) -> pl.Series | None:
+    """A column of plain numbers, as most are, needs none of `read_column`'s cleaning."""
+    floats = written.cast(pl.Float64, strict=False)
+    if floats.null_count() > written.null_count() or not floats.count():
+        return None
+    if any((part != part.floor()).any() for part in (floats[:100], floats)):
+        return floats.fill_nan(None) if floats.is_nan().any() else floats
+    if not (floats.abs() < 2**53).all() or written.str.contains(r"^0\d").any():
+        return None  # they may be codes
+    integers = written.cast(pl.Int64, strict=False)
+    return integers if integers.null_count() == written.null_count() else floats
 
 
 def read_column(
@@ -71,10 +88,15 @@ def read_column(
 
 def read_labels(written: pl.Series, missing: Collection[str]) -> pl.Series:
     labels = filled_cells(written, missing)
-    keys = plain_words(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
-    return _merge_spellings(labels, keys)
+    return _merge_spellings(labels, _plain_labels(labels))
 
 
+@once_per_value
+def _plain_labels(labels: pl.Series) -> pl.Series:
+    return plain_words(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
+
+
+@once_per_value
 def plain_words(words: pl.Series) -> pl.Series:
     """Without differences of case, spacing, character width, unseen marks or a final stop."""
     words = words.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
@@ -111,7 +133,7 @@ def _fits(values: pl.Series, cells: pl.Series, kind: str) -> bool:
 
 def _merge_spellings(words: pl.Series, keys: pl.Series) -> pl.Series:
     """Give the words that share a key their commonest spelling."""
-    if words.n_unique() == keys.n_unique():
+    if keys is words or words.n_unique() == keys.n_unique():
         return words
     pairs = pl.DataFrame({"word": words, "key": keys})
     commonest = pl.col("word").mode().min().over("key")

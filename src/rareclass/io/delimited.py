@@ -13,6 +13,7 @@ import duckdb
 import polars as pl
 
 from rareclass.io.columns import filled_cells
+from rareclass.io.formulas import unmarked
 from rareclass.io.numbers import looks_numeric
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
@@ -118,7 +119,8 @@ def _split(
 
 
 def check_separator(rows: pl.DataFrame, name: str, separator: str) -> None:
-    if separator == "," and any(column.str.contains(r"^\d+;").mean() == 1 for column in rows[:50]):
+    shares = rows[:50].select(pl.all().str.contains(r"^\d+;").mean())
+    if separator == "," and 1 in shares.row(0):
         raise ValueError(
             f"{name} splits at commas as well as at semicolons. If it has decimal commas, pass "
             "--separator ';'."
@@ -195,7 +197,8 @@ def has_header(rows: pl.DataFrame) -> bool:
 
 
 def column_names(header: Sequence[str | None], name: str) -> list[str]:
-    names = [(cell or "").strip() or f"column{n}" for n, cell in enumerate(header, 1)]
+    cells = unmarked(pl.Series([(cell or "").strip() for cell in header]))
+    names = [cell or f"column{n}" for n, cell in enumerate(cells, 1)]
     [(commonest, uses)] = Counter(names).most_common(1)
     if uses > 1:
         raise ValueError(

@@ -12,28 +12,26 @@ import polars as pl
 
 from rareclass.io.aligned import is_aligned
 from rareclass.io.attributes import has_attributes
+from rareclass.io.options import Reading
 from rareclass.io.sparse import is_libsvm
-from rareclass.runtime.checks import check_count
 
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TEXT_FORMATS = {"arff": has_attributes, "libsvm": is_libsvm, "aligned": is_aligned}
 
 
-def input_format(path: Path, encoding: str, separator: str | None, skip: int | None) -> str:
+def input_format(path: Path, reading: Reading) -> str:
     """One of "parquet", "workbook", "arff", "libsvm", "aligned" and "delimited"."""
-    if skip is not None:
-        check_count(skip, "skip", least=0)
     start = _start(path)
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return "parquet"
     if start in _WORKBOOK_STARTS:
         return "workbook"
-    if separator is not None:
-        return "aligned" if separator == " " else "delimited"
-    with open_text(path, encoding) as lines:
+    if reading.separator is not None:
+        return "aligned" if reading.separator == " " else "delimited"
+    with open_text(path, reading.encoding) as lines:
         for name, fits in _TEXT_FORMATS.items():
             lines.seek(0)
-            if fits(islice(lines, skip, None)):
+            if fits(islice(lines, reading.skip, None)):
                 return name
     return "delimited"
 

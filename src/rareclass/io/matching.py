@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from rareclass.io.batches import Batches
-from rareclass.io.columns import NO_NUMBER, filled_cells, plain_words, without_marks
+from rareclass.io.columns import NO_NUMBER, as_text, filled_cells, plain_words, without_marks
 from rareclass.io.dates import parse_dates
 from rareclass.io.models import Origin
 from rareclass.io.numbers import decimal_mark, parse_numbers
@@ -18,6 +18,7 @@ from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Schema
 
 _TIME_OF_DAY = r"[ T]\d\d?:\d\d.*"
+_TRUTHS = {"false": 0.0, "true": 1.0}
 _PADDED = r"^0*(\d+?)([.,]0+)?$"
 
 
@@ -117,6 +118,11 @@ class Matcher:
             return pl.Series(written.name, dtype=pl.Float64).clear(len(written))
         if kind == "text":
             return self._categories(written, [level for level in levels if isinstance(level, str)])
+        truths = self.origin.truths
+        if truths is not None and written.name in truths:
+            return self._truths(as_text(written), start)
+        if written.dtype == pl.Boolean:
+            written = as_text(written)
         if written.dtype != pl.String:
             return without_marks(written, self.origin.missing)
         cells = written
@@ -125,25 +131,29 @@ class Matcher:
         if not plain or values.null_count() > written.null_count():
             cells = self._filled(written)
             values = self._numbers(cells) if kind == "numbers" else self._dates(cells)
-        odd = values.is_null() & cells.is_not_null()
-        if values.dtype.is_float():
-            odd |= values.is_infinite().fill_null(False)
-        if odd.any():
-            row = odd.arg_true()[0]
-            held, form = (kind, "--decimal") if kind == "numbers" else ("dates", "--date-format")
-            raise ValueError(
-                f"Column {cells.name!r} held {held} in training, but its row {start + row + 1} has "
-                f"{cells[row]!r}. Mend the cell, pass --missing {cells[row]!r} if it marks a gap, "
-                f"or check {form}."
-            )
+        held, form = (kind, "--decimal") if kind == "numbers" else ("dates", "--date-format")
+        _check_read(cells, values, start, held, form)
         return without_marks(values, self.origin.missing, self.decimal)
+
+    def _truths(self, written: pl.Series, start: int) -> pl.Series:
+        cells = self._filled(written)
+        words = plain_words(cells).str.replace(_PADDED, "$1")
+        values = words.replace_strict(_TRUTHS | {"0": 0.0, "1": 1.0}, default=None)
+        _check_read(cells, values, start, "true and false", "that it is the same column")
+        return values
 
     def _filled(self, written: pl.Series) -> pl.Series:
         return filled_cells(written, [*NO_NUMBER, *self.origin.missing])
 
     def _numbers(self, cells: pl.Series) -> pl.Series:
-        truths = plain_words(cells).replace_strict({"false": 0.0, "true": 1.0}, default=None)
-        numbers = parse_numbers(cells, self.decimal).cast(pl.Float64).fill_null(truths)
+        numbers = parse_numbers(cells, self.decimal).cast(pl.Float64)
+        if self.origin.truths is None:
+            truths = plain_words(cells).replace_strict(_TRUTHS, default=None)
+            if truths.count():
+                warnings.warn(
+                    f"Column {cells.name!r}: true is read as 1, false as 0.", stacklevel=2
+                )
+            numbers = numbers.fill_null(truths)
         if self.batches.separator is None:  # a workbook's own numbers always have a point
             return cells.cast(pl.Float64, strict=False).fill_null(numbers)
         return numbers
@@ -164,9 +174,7 @@ class Matcher:
 
     def _categories(self, written: pl.Series, levels: list[str]) -> pl.Series:
         """A cell that differs from a known level only as `read_table` forgives is that level."""
-        if written.dtype.is_float() and (written == written.floor()).all():
-            written = written.cast(pl.Int64, strict=False)  # pandas' integers with gaps
-        cells = written = written.cast(pl.String)
+        cells = written = as_text(written)
         known = pl.Series(levels, dtype=pl.String)
         if written.name not in self.origin.text and not written.is_in(levels).all():
             codes = known.str.contains(r"^\d+$").all()
@@ -185,3 +193,16 @@ class Matcher:
             self._unseen[cells.name] += len(unseen)
             self._examples.setdefault(cells.name, unseen[0])
         return cells
+
+
+def _check_read(cells: pl.Series, values: pl.Series, start: int, held: str, hint: str) -> None:
+    odd = values.is_null() & cells.is_not_null()
+    if values.dtype.is_float():
+        odd |= values.is_infinite().fill_null(False)
+    if odd.any():
+        row = odd.arg_true()[0]
+        raise ValueError(
+            f"Column {cells.name!r} held {held} in training, but its row {start + row + 1} has "
+            f"{cells[row]!r}. Mend the cell, pass --missing {cells[row]!r} if it marks a gap, "
+            f"or check {hint}."
+        )

@@ -33,6 +33,8 @@ class Origin:
     # What was found in the file settles what a later one leaves open.
     day_formats: dict[str, str] = field(default_factory=dict)  # by column
     decimal_comma: bool = False
+    # The model takes true and false for numbers. None if it is not known which columns held them.
+    truths: list[str] | None = None
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -53,8 +55,8 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
 def load_model(path: str | os.PathLike[str]) -> Any:
     """Read a model that `save_model` or `rareclass train` wrote, running no code from the file.
 
-    A file that is damaged, is of a newer format, or holds a class that is not on rareclass's
-    list is refused with a ValueError.
+    A file that is damaged, is of a newer format, holds a class that is not on rareclass's list,
+    or holds models of another version of scikit-learn is refused with a ValueError.
 
     Parameters
     ----------
@@ -101,12 +103,23 @@ def read_model(path: Path) -> tuple[Any, Origin]:
             f"to format {FORMAT}. Upgrade rareclass."
         )
     try:
-        return _unpack(content), Origin(**header["origin"])
+        theirs, ours = header["versions"]["scikit-learn"], version("scikit-learn")
+        if theirs == ours or not _holds_scikit_learn(content):
+            return _unpack(content), Origin(**header["origin"])
     except Exception as error:  # skops raises whatever a damaged description leads to
         raise ValueError(
             f"{path} cannot be opened: {_reason(error)}. It was written with "
             f"{header.get('versions')}. Copy the file again, or train the model anew."
         ) from error
+    raise ValueError(
+        f"{path} holds models of scikit-learn {theirs}, which may score differently under the "
+        f"installed {ours}. Install scikit-learn=={theirs}, or train the model anew."
+    )
+
+
+def _holds_scikit_learn(content: bytes) -> bool:
+    with ZipFile(io.BytesIO(content)) as archive:
+        return b'"__module__": "sklearn.' in archive.read(_OBJECTS)
 
 
 def _read_header(content: bytes, path: Path) -> dict[str, Any]:

@@ -2,10 +2,13 @@
 
 import polars as pl
 
+from rareclass.io.repeats import once_per_value
+
 _GAP = r"[\s'\u2019]"
 _CURRENCY = r"\p{Sc}"
 
 
+@once_per_value
 def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     """Integers if all are written so, else floats; null where a cell is no number."""
     numbers = _cast(cells)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
@@ -12,14 +12,16 @@ import polars as pl
 
 from rareclass.io.aligned import with_tabs
 from rareclass.io.attributes import read_attributes
-from rareclass.io.columns import plain_floats, read_column, read_labels, without_marks
+from rareclass.io.columns import as_text, plain_numbers, read_column, read_labels, without_marks
 from rareclass.io.dates import fitting_formats
 from rareclass.io.delimited import read_cells
 from rareclass.io.formats import input_format, open_parquet, open_text
 from rareclass.io.numbers import decimal_mark
+from rareclass.io.options import Reading
+from rareclass.io.regular import read_regular
 from rareclass.io.sparse import read_libsvm
 from rareclass.io.workbooks import read_workbook
-from rareclass.runtime.checks import check_choice, did_you_mean
+from rareclass.runtime.checks import did_you_mean
 
 
 def read_table(
@@ -40,8 +42,8 @@ def read_table(
     """Read a CSV, TSV, space-aligned, Parquet, xlsx, ARFF, KEEL or LIBSVM file.
 
     Text files may be gzipped. What can be read in two ways raises a ValueError that names the
-    option to set. What is left out or merged is told in a warning. Parquet has its own types,
-    so only `target`, `drop` and `missing` apply to it.
+    option to set. What is left out or merged is told in a warning. An option that does not apply
+    to the file's format, such as `sheet` to CSV, is refused.
 
     Parameters
     ----------
@@ -77,13 +79,23 @@ def read_table(
     -------
     polars.DataFrame
     """
-    source = read_source(Path(path), encoding, separator, header, skip, sheet)
-    return source.typed(target, drop, text, missing, decimal, date_format)[0]
+    reading = Reading(
+        encoding=encoding,
+        separator=separator,
+        decimal=decimal,
+        header=header,
+        skip=skip,
+        date_format=date_format,
+        missing=_listed(missing),
+        text=text if isinstance(text, bool) else _listed(text),
+        sheet=sheet,
+    )
+    return read_source(Path(path), reading, _listed(target)).typed(target, drop, reading)[0]
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file's table before typing: its cells as written, or Parquet's own values."""
+    """A file's table before typing: its cells as written, or values that need no reading."""
 
     path: Path
     format: str  # "delimited", "parquet", "workbook", "arff" or "libsvm"
@@ -93,42 +105,43 @@ class Source:
     respell: Callable[[str], pl.DataFrame] | None = None  # a workbook, with another decimal mark
 
     def typed(
-        self,
-        target: str | None,
-        drop: Collection[str],
-        text: Collection[str] | bool,
-        missing: Collection[str],
-        decimal: str | None,
-        date_format: str | None,
+        self, target: str | None, drop: Collection[str], reading: Reading
     ) -> tuple[pl.DataFrame, str]:
         """The table as `read_table` returns it, and its decimal mark."""
-        check_choice(decimal, "decimal", [".", ",", None])
-        missing = _listed(missing)
+        missing, date_format = list(reading.missing), reading.date_format
+        verbatim = reading.text_columns(self.cells.columns)
+        cells = _select(self.cells, self.path, _listed(drop), _listed(target) + verbatim)
         if self.format == "parquet":
-            table = _select(self.cells, self.path, _listed(drop), _listed(target))
-            table = pl.DataFrame([without_marks(column, missing) for column in table])
-            if target in table.columns and table[target].dtype in (pl.String, pl.Categorical):
-                table = table.with_columns(read_labels(table[target].cast(pl.String), ()))
+            table = pl.DataFrame(
+                [as_text(c) if c.name in verbatim else without_marks(c, missing) for c in cells]
+            )
+            labels = table.select(pl.col(pl.String, pl.Categorical)).drop(verbatim, strict=False)
+            if target in labels.columns:
+                table = table.with_columns(read_labels(labels[target].cast(pl.String), ()))
             return table, "."
 
-        verbatim = self.cells.columns if text is True else _listed(text or ())
-        cells = _select(self.cells, self.path, _listed(drop), _listed(target) + verbatim)
         features = cells.drop(*verbatim, *_listed(target), strict=False)
         declared = set(self.declared_text)
         typed = [c.replace(missing, None) for c in features if missing and c.name in declared]
         features = features.drop(declared, strict=False)
-        floats = {} if missing else plain_floats(features)
-        # Plain floats hold no comma, so only beside semicolons can they tell the decimal mark.
-        telling = features if self.separator == ";" else features.drop(floats)
-        decimal = decimal or decimal_mark(telling, self.separator)
+        numbers = {
+            column.name: values
+            for column in features
+            # A date format may be one of digits alone, such as %Y%m%d.
+            if not missing and (values := plain_numbers(column)) is not None
+            if not (date_format and values.dtype.is_integer())
+        }
+        # Plain numbers hold no comma, so only beside semicolons can they tell the decimal mark.
+        telling = features if self.separator == ";" else features.drop(numbers)
+        decimal = reading.decimal or decimal_mark(telling, self.separator)
         if decimal == "," and self.respell:
             with warnings.catch_warnings(action="ignore"):  # they were given once
                 respelt = self.respell(decimal)
             respelt.columns = self.cells.columns
             features = respelt[features.columns]
         typed += [
-            floats[column.name]
-            if decimal == "." and column.name in floats
+            numbers[column.name]
+            if decimal == "." and column.name in numbers
             else read_column(column, missing, decimal, date_format)
             for column in features
         ]
@@ -148,19 +161,23 @@ class Source:
 
 def read_source(
     path: Path,
-    encoding: str,
-    separator: str | None,
-    header: bool | None,
-    skip: int | None,
-    sheet: str | None,
+    reading: Reading,
+    written: Collection[str] | bool = True,
+    others: Iterable[Path] = (),
 ) -> Source:
-    kind, name = input_format(path, encoding, separator, skip), str(path)
+    """Columns that are not wanted as `written` may come as floats already.
+
+    `others` are the files that are read with the same options.
+    """
+    kind, name = input_format(path, reading), str(path)
+    reading.check_use(path, kind, (input_format(other, reading) for other in others))
+    separator, header, skip = reading.separator, reading.header, reading.skip
     if kind == "parquet":
         return Source(path, kind, _read_parquet(path))
     if kind == "workbook":
-        spell = partial(read_workbook, path, sheet, header, skip)
+        spell = partial(read_workbook, path, reading.sheet, header, skip)
         return Source(path, kind, spell("."), respell=spell)
-    with open_text(path, encoding) as lines:
+    with open_text(path, reading.encoding) as lines:
         if kind == "arff":
             cells, declared = read_attributes(islice(lines, skip, None), name)
             return Source(path, kind, cells, declared_text=declared)
@@ -168,7 +185,9 @@ def read_source(
             return Source(path, kind, read_libsvm("".join(islice(lines, skip, None)), name))
         if kind == "aligned":
             lines, separator = with_tabs(lines), "\t"
-            lines.seek(0)
+        elif regular := read_regular(path, lines, reading, written):
+            return Source(path, kind, *regular)
+        lines.seek(0)
         return Source(path, "delimited", *read_cells(lines, name, separator, header, skip))
 
 

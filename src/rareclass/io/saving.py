@@ -11,7 +11,7 @@ from typing import IO
 
 import polars as pl
 
-from rareclass.io.numbers import looks_numeric
+from rareclass.io.formulas import formulas_in, mark_as_text
 from rareclass.io.writing import replacing
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
@@ -37,7 +37,7 @@ def save_table(
     """Write all of the batches or nothing.
 
     The header of a text file is given apart, since a name may be empty. `separator` is the
-    input's: CSV keeps a semicolon, and has commas otherwise.
+    input's, if that was delimited text: CSV keeps a semicolon, and has commas otherwise.
     """
     kind, formula = output_format(path), None
     with replacing(path) as partial:
@@ -49,16 +49,19 @@ def save_table(
         with partial.open("wb") as raw, _packed(raw, path) as file:
             for batch in chain([names], batches):
                 _check_fit_for_text(batch)
+                for name, cells in formulas_in(batch, were_bare=separator is not None).items():
+                    batch = batch.with_columns(mark_as_text(batch[name], cells))
+                    formula = formula or cells[0]
                 for rows in batch.iter_slices(_ROWS_AT_ONCE):
                     text = rows.write_csv(
                         include_header=False, separator=between, decimal_comma=decimal == ","
                     )
                     file.write(text.encode())
-                formula = formula or _first_formula(batch)
     if formula:
         warnings.warn(
-            f"{path} holds {formula[:40]!r}, as the input does, which a spreadsheet may run as a "
-            "formula. Import the file with its columns as text, and do not open it directly.",
+            f"{path}: cells such as {formula[:40]!r} got a leading apostrophe, so that no "
+            "spreadsheet runs them as formulas. rareclass reads them without it; a .parquet "
+            "output needs none.",
             stacklevel=2,
         )
 
@@ -87,14 +90,3 @@ def _check_fit_for_text(table: pl.DataFrame) -> None:
             f"Column {unfit[0]!r} cannot be written as text. Name an --output that ends in "
             f".parquet, or pass --drop {unfit[0]!r}."
         )
-
-
-def _first_formula(table: pl.DataFrame) -> str | None:
-    """CSV cannot mark a cell as text, and the usual apostrophe would change its value."""
-    texts = table.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
-    for cells in [pl.Series(table.columns), *texts]:
-        cells = cells.filter(cells.cast(pl.Float64, strict=False).is_null())
-        cells = cells.filter(cells.str.contains(r"^\s*[=+@-].*\w"))
-        if len(formulas := cells.filter(~looks_numeric(cells.str.strip_chars()))):
-            return formulas[0]
-    return None

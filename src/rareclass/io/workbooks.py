@@ -9,6 +9,8 @@ import polars as pl
 from rareclass.io.delimited import find_table
 from rareclass.runtime.checks import did_you_mean
 
+_MIDNIGHT = " 00:00:00"
+
 
 def read_workbook(
     path: Path, sheet: str | None, header: bool | None, skip: int | None, decimal: str = "."
@@ -20,6 +22,9 @@ def read_workbook(
         numbers = _load(book, written.name, skip, "float")
         pairs = zip(written.to_polars(), numbers.to_polars(), strict=True)
         columns = [_in_full(*pair) for pair in pairs]
+        if any(cells.str.ends_with(_MIDNIGHT).any() for cells in columns):
+            moments = _load(book, written.name, skip, "datetime").to_polars()
+            columns = [_without_midnight(*pair) for pair in zip(columns, moments, strict=True)]
         if decimal == ",":
             # Text that looks like a number loads as one, but not as a truth value.
             truths = _load(book, written.name, skip, "boolean").to_polars()
@@ -60,6 +65,14 @@ def _load(
     book: fastexcel.ExcelReader, name: str, skip: int | None, dtype: fastexcel.DType
 ) -> fastexcel.ExcelSheet:
     return book.load_sheet(name, header_row=None, skip_rows=skip, dtypes=dtype)
+
+
+def _without_midnight(written: pl.Series, moments: pl.Series) -> pl.Series:
+    """fastexcel gives every date a time. Take it off where no date in the column has one."""
+    dated = (written.str.contains(":", literal=True) & moments.is_not_null()).fill_null(False)
+    if not written.filter(dated).str.ends_with(_MIDNIGHT).all():
+        return written
+    return written.str.strip_suffix(_MIDNIGHT).zip_with(dated, written)
 
 
 def _in_full(written: pl.Series, numbers: pl.Series) -> pl.Series:
