@@ -79,6 +79,10 @@ class Classifier(Decider):
     def _table_scores(self, table: Table) -> np.ndarray:
         return self._scores(encode_like(table, self._schema, self._sparse))
 
+    def _training_scores(self, training: Training) -> np.ndarray:
+        # Behind a Pipeline's transformers, the table is not what this model takes.
+        return self._scores(training.data.matrix)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True

@@ -1,6 +1,7 @@
 """From a model's scores to labels and probabilities."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import numpy as np
@@ -11,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from rareclass.classifiers.calibration import HeldOut, fit_calibration
 from rareclass.classifiers.costs import Costs, cost_cut, is_by_cost
-from rareclass.classifiers.thresholds import Curve, Threshold, check_threshold, choose_cut
+from rareclass.classifiers.thresholds import Curve, Threshold, check_threshold, choose_cut, mend_cut
 from rareclass.classifiers.training import Training
 from rareclass.runtime.checks import check_flag
 from rareclass.tables import Table, as_table
@@ -71,6 +72,10 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     def _table_scores(self, table: Table) -> np.ndarray:
         """A column per class, whose largest is the model's own decision."""
 
+    def _training_scores(self, training: Training) -> np.ndarray:
+        """The fitted model's scores of `training.data`."""
+        return self._table_scores(training.table)[training.positions]
+
     @property
     def _scores_are_probabilities(self) -> bool:
         """Whether scores sum to 1. If not, their softmax is the uncalibrated probability."""
@@ -113,7 +118,7 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         self._remember(training)
         by_cost = is_by_cost(self.threshold)
         self._costs = Costs.of(self.threshold, training.table) if by_cost else None
-        self._place_decision(self._fit_training(training, self.calibrate or tuned))
+        self._place_decision(self._fit_training(training, self.calibrate or tuned), training)
 
     def _remember(self, training: Training) -> None:
         data = training.data
@@ -123,7 +128,7 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         self._schema, self._sparse = training.schema, sparse.issparse(data.matrix)
         self._common = int(np.bincount(data.classes, data.weights).argmax())
 
-    def _place_decision(self, held_out: HeldOut | None) -> None:
+    def _place_decision(self, held_out: HeldOut | None, training: Training) -> None:
         """Set the calibration, and the cut on the log-odds of a rare class."""
         self._calibration: tuple[float, np.ndarray] | None = None
         self._cut: float | None = None
@@ -138,13 +143,21 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
         elif isinstance(self.threshold, int | float | np.number):
             self._cut = float(np.clip(logit(float(self.threshold)), -1e3, 1e3))
         elif held_out is not None and self.threshold is not None:
-            alarm = self._alarm(self._logits(held_out.scores))
-            curve = Curve.of(alarm, held_out.codes != self._common, held_out.weights)
-            self._cut = choose_cut(curve, self.threshold)
+            self._cut = choose_cut(self._curve(held_out), self.threshold)
+            if isinstance(self.threshold, Mapping) and training.twins is None:
+                # Each fold scores a recurring pattern a little differently, so the cut may take
+                # part of its rows. This model takes all of them or none.
+                scores = self._training_scores(training)
+                seen = training.held_out(np.arange(len(scores)), scores)
+                self._cut = mend_cut(self._cut, self._curve(seen), self.threshold)
         cut = self._cut
         if cut is None and len(self.classes_) == 2:
             cut = self._alarm(self._logits(np.full((1, 2), 0.5)))[0]
         self.threshold_ = None if cut is None else float(expit(cut))
+
+    def _curve(self, rows: HeldOut) -> Curve:
+        alarm = self._alarm(self._logits(rows.scores))
+        return Curve.of(alarm, rows.codes != self._common, rows.weights)
 
     def _checked_scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

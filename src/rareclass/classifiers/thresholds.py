@@ -89,10 +89,22 @@ def choose_cut(curve: Curve, threshold: str | Mapping[str, float]) -> float:
     return float(levels[last + 1 : last + 3].mean())
 
 
+def mend_cut(cut: float, curve: Curve, threshold: Mapping[str, float]) -> float:
+    """`cut` itself, unless it breaks a floor or cap that another would meet on this curve."""
+    [(goal, wanted)] = threshold.items()
+    allowed, flagged = _allowed(curve, goal, wanted), np.count_nonzero(curve.levels > cut)
+    met = allowed[flagged - 1] if flagged else goal in CAPS
+    return cut if met or not (goal in CAPS or allowed.any()) else choose_cut(curve, threshold)
+
+
+def _allowed(curve: Curve, goal: str, wanted: float) -> np.ndarray:
+    values = getattr(curve, goal)
+    return values <= wanted + 1e-12 if goal in CAPS else values >= wanted - 1e-12
+
+
 def _last_flagged(curve: Curve, goal: str, wanted: float) -> int:
     """The position of the lowest level to flag; -1 flags nothing."""
-    values = getattr(curve, goal)
-    allowed = values <= wanted + 1e-12 if goal in CAPS else values >= wanted - 1e-12
+    values, allowed = getattr(curve, goal), _allowed(curve, goal, wanted)
     if goal == "recall":
         return int(np.argmax(allowed))
     if allowed.any():
