@@ -1,12 +1,14 @@
 import numpy as np
 import polars as pl
 import pytest
+from rich.console import Console
 from scipy.stats import binomtest
 from sklearn import metrics
 
 from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.training import train
 from rareclass.evaluation.training_scores import calibration, estimate
+from rareclass.report.training import as_html, show
 
 
 def assess(X, y, method="logistic", threshold=None, **structure):
@@ -90,3 +92,50 @@ def test_the_telling_column_matters_and_costs_add_up(labels):
     (_, false_alarms), (misses, _) = found.confusion
     wanted = [(9 * misses + 2 * false_alarms) / 600, 0.9, 1.8]
     assert list(found.costs.values()) == pytest.approx(wanted)
+
+
+def heat_and_labels(shift):
+    rare = np.arange(300) >= 260
+    return np.random.default_rng(0).normal(size=300) + shift * rare, rare
+
+
+@pytest.mark.filterwarnings("ignore:No threshold reaches")
+def test_an_aim_that_is_missed_is_called_so():
+    heat, rare = heat_and_labels(0)
+    [caution] = assess({"heat": heat}, rare, threshold={"precision": 0.9}).cautions
+    assert caution.startswith("That aim is missed: on held-out rows the precision is 0")
+
+
+@pytest.mark.parametrize("goal", [{"recall": 0.8}, {"precision": 1}, {"false_alarm_rate": 0}])
+def test_an_aim_that_is_met_needs_no_caution(goal):
+    sign = np.resize([-1.0, 1.0], 300)  # so that no single threshold gives the label away
+    heat, rare = heat_and_labels(30)
+    assert assess({"heat": heat * sign}, rare, "forest", goal).cautions == []
+
+
+def test_columns_that_flatter_the_scores_are_named(capsys):
+    heat, rare = heat_and_labels(1)
+    ids = np.arange(300)
+    found = assess({"row": ids, "heat": heat}, rare)
+    assert [(s.column, s.kind) for s in found.suspects] == [("row", "id")]
+    show(found, Console())
+    assert "row looks like an id" in capsys.readouterr().out
+    assert "row looks like an id" in as_html(found)
+    [suspect] = assess({"refund": rare * 1.0, "heat": heat}, rare).suspects
+    assert (suspect.column, suspect.kind) == ("refund", "giveaway")
+    shuffled = np.random.default_rng(1).permutation(ids)
+    assert assess({"row": shuffled, "heat": heat + rare}, rare).suspects == []
+
+
+@pytest.mark.parametrize("threshold", [0, 0.0123, 0.75, 0.9999, 1])
+def test_a_threshold_reads_as_it_was_given(threshold):
+    heat, rare = heat_and_labels(1)
+    found = assess({"heat": heat}, rare, threshold=threshold)
+    assert found.operating_point == f"A row is flagged above a probability of {threshold}."
+
+
+def test_an_error_about_a_folds_rows_says_so():
+    X = {"amount": [None] * 200 + [5.0] * 100, "heat": heat_and_labels(0)[0]}
+    costs = {"miss_cost": "amount", "false_alarm_cost": 1}
+    with pytest.raises(ValueError, match=r"Fold 1, learning from 100 of the rows.*has none"):
+        assess(X, np.arange(300) % 10 == 0, threshold=costs, time=np.arange(300))

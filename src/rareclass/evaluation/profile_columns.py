@@ -7,7 +7,11 @@ from typing import Any
 
 import numpy as np
 
+from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.profile_results import Rule, Suspect
+from rareclass.geometry.points import Matrix
+from rareclass.runtime.threads import thread_map
+from rareclass.tables import Schema
 
 GIVEAWAY_F1 = 0.95
 FEWEST_ROWS = 5  # in a class or a level; fewer would match by chance
@@ -103,6 +107,33 @@ class ColumnScan:
         rising = np.mean(self.values[1:] >= self.values[:-1])
         # Ids usually come first, so there a rough order is enough.
         return bool(fills_range or rising >= (0.8 if self.is_first else 1))
+
+
+def scan_columns(
+    problem: Problem, schema: Schema, matrix: Matrix, n_jobs: int | None
+) -> list[tuple[list[Rule], Suspect | None]]:
+    """Each encoded column's best rules, and any reason to distrust it; none if sparse."""
+    summary = problem.summary
+    labels = list(summary.class_counts)
+    members = {
+        label: np.flatnonzero(problem.classes == labels.index(label)) for label in summary.rare
+    }
+
+    def examine(position: int) -> tuple[list[Rule], Suspect | None]:
+        values, column = matrix[:, position].astype(np.float64), summary.columns[position]
+        levels, kind = schema.levels[position], schema.kinds[position]
+        return _examine(ColumnScan(column, values, levels, kind, position == 0), members)
+
+    return thread_map(examine, range(0 if problem.is_sparse else matrix.shape[1]), n_jobs)
+
+
+def _examine(scan: ColumnScan, members: dict[str, np.ndarray]) -> tuple[list[Rule], Suspect | None]:
+    if suspect := scan.suspicion():
+        return [], suspect
+    rules = [rule for label, rows in members.items() if (rule := scan.best_rule(rows, label))]
+    rules.sort(key=lambda rule: -rule.f1)
+    leaks = (gives_away(rule, len(members[rule.label]), len(scan.values)) for rule in rules)
+    return rules, next(filter(None, leaks), None)
 
 
 def gives_away(rule: Rule, members: int, rows: int) -> Suspect | None:

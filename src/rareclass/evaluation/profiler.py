@@ -7,7 +7,7 @@ import numpy as np
 
 from rareclass.evaluation.problem import Problem
 from rareclass.evaluation.profile_advice import advise
-from rareclass.evaluation.profile_columns import ColumnScan, gives_away
+from rareclass.evaluation.profile_columns import scan_columns
 from rareclass.evaluation.profile_results import (
     KIND_BY_FRIENDS,
     KINDS,
@@ -16,11 +16,9 @@ from rareclass.evaluation.profile_results import (
     Conflicts,
     Profile,
     Rule,
-    Suspect,
 )
 from rareclass.geometry.duplicates import Duplicates, find_duplicates
 from rareclass.geometry.neighbors import neighbors_among
-from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset, Schema
 
 MOST_EXAMINED = 10_000  # rows of a class, which give its shares to within a point
@@ -60,16 +58,7 @@ def profile(
     if summary.rows <= NEIGHBORS:
         raise ValueError(f"A profile needs more than {NEIGHBORS} rows, not {summary.rows}.")
     matrix = schema.encode(problem.table)
-    members = {
-        label: np.flatnonzero(problem.classes == labels.index(label)) for label in summary.rare
-    }
-
-    def examine(position: int) -> tuple[list[Rule], Suspect | None]:
-        values, column = matrix[:, position].astype(np.float64), summary.columns[position]
-        levels, kind = schema.levels[position], schema.kinds[position]
-        return _examine(ColumnScan(column, values, levels, kind, position == 0), members)
-
-    scans = thread_map(examine, range(0 if problem.is_sparse else matrix.shape[1]), n_jobs)
+    scans = scan_columns(problem, schema, matrix, n_jobs)
     rules = sorted((rule for found, _ in scans for rule in found), key=lambda rule: -rule.f1)
     suspects = [suspect for _, suspect in scans if suspect]
     suspects.sort(key=lambda suspect: ("giveaway", "id", "constant").index(suspect.kind))
@@ -104,15 +93,6 @@ def check_few_classes(classes: int, rows: int) -> None:
         raise ValueError(
             f"The target has {classes:,} distinct values in {rows:,} rows: is it the right column?"
         )
-
-
-def _examine(scan: ColumnScan, members: dict[str, np.ndarray]) -> tuple[list[Rule], Suspect | None]:
-    if suspect := scan.suspicion():
-        return [], suspect
-    rules = [rule for label, rows in members.items() if (rule := scan.best_rule(rows, label))]
-    rules.sort(key=lambda rule: -rule.f1)
-    leaks = (gives_away(rule, len(members[rule.label]), len(scan.values)) for rule in rules)
-    return rules, next(filter(None, leaks), None)
 
 
 def _describe_classes(

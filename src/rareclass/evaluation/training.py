@@ -1,6 +1,8 @@
 """Train one method on all rows, having tested the whole recipe on held-out ones."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -13,11 +15,11 @@ from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.thresholds import Threshold, check_threshold
 from rareclass.classifiers.training import usual_folds
 from rareclass.evaluation.experiment import Progress
-from rareclass.evaluation.folds import describe_folds, fresh_copy, outer_folds
+from rareclass.evaluation.folds import Fold, describe_folds, fresh_copy, outer_folds
 from rareclass.evaluation.inner import fit_within
 from rareclass.evaluation.methods import make_methods
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.training_columns import MOST_COLUMNS, shuffling_losses
+from rareclass.evaluation.training_columns import MOST_COLUMNS, find_suspects, shuffling_losses
 from rareclass.evaluation.training_scores import (
     Assessment,
     Importance,
@@ -89,7 +91,7 @@ def train(
     chances, decisions, losses = [], [], []
     progress(0, len(splits) + 1, "")
     for fold in splits:
-        with warnings.catch_warnings(action="ignore"):  # the last fit speaks for the saved model
+        with _fitting_on(fold):
             model = fit(fold.train)
         rows, truth = problem.rows(fold.test), problem.classes[fold.test]
         chances.append(model.predict_proba(rows)[:, outputs])
@@ -113,9 +115,22 @@ def train(
         threshold=model.threshold_,
         folds=asked,
         columns=sorted(columns, key=lambda column: -column.loss),
+        suspects=find_suspects(problem, columns, threads),
         explanation=getattr(getattr(model, "estimator_", model), "explanation_", ""),
         **scores,
     )
+
+
+@contextmanager
+def _fitting_on(fold: Fold) -> Iterator[None]:
+    """The last fit's warnings speak for the saved model, and a fold's error is not the file's."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except ValueError as error:
+        raise ValueError(
+            f"Fold {fold.number}, learning from {len(fold.train):,} of the rows, failed: {error}"
+        ) from error
 
 
 def _share_out(recipe: Any, seconds: float) -> None:

@@ -6,10 +6,16 @@ import numpy as np
 import polars as pl
 
 from rareclass.classifiers.thresholds import Curve
+from rareclass.evaluation.problem import Problem
+from rareclass.evaluation.profile_columns import scan_columns
+from rareclass.evaluation.profile_results import Suspect
+from rareclass.evaluation.training_scores import Importance
+from rareclass.tables import Schema
 
 MOST_COLUMNS = 300
 _PREDICTIONS = 60_000  # for each fold, shared among the columns
 _FEWEST_ROWS = 200
+_NEGLIGIBLE_LOSS = 0.02
 
 
 def shuffling_losses(
@@ -42,3 +48,18 @@ def shuffling_losses(
         ]
     ).mean(axis=1)
     return scores[0] - scores[1:]
+
+
+def find_suspects(problem: Problem, columns: list[Importance], n_jobs: int) -> list[Suspect]:
+    """Columns that may flatter held-out scores: giveaways, and ids not shown to be harmless."""
+    schema = Schema.of(problem.table)
+    scans = scan_columns(problem, schema, schema.encode(problem.table), n_jobs)
+    harmless = {column for column, loss, _ in columns if loss < _NEGLIGIBLE_LOSS}
+    return [
+        suspect
+        for _, suspect in scans
+        if suspect
+        and (
+            suspect.kind == "giveaway" or (suspect.kind == "id" and suspect.column not in harmless)
+        )
+    ]

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rareclass.classifiers.thresholds import Curve, Threshold
+from rareclass.classifiers.thresholds import FLOORS, Curve, Threshold
+from rareclass.evaluation.profile_results import Suspect
 from rareclass.evaluation.results import RECALLS, DataSummary
 
 TITLES = {
@@ -18,6 +19,7 @@ TITLES = {
 }
 _Z = 1.96  # for 95%
 _DRAWS = 200
+_SUSPECTS_SHOWN = 3
 _BIN_EDGES = (0.01, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
 
 
@@ -54,7 +56,7 @@ class Assessment:
 
     `alarm` scores all rare classes as one, as the operating point sees them; `classes` scores
     each, if there are several. `costs` has the mean cost of a row's errors under each policy.
-    `columns` is empty for a table too wide to measure them.
+    `columns` is empty for a table too wide to measure them. `suspects` may flatter the scores.
     """
 
     data: DataSummary
@@ -70,6 +72,7 @@ class Assessment:
     brier: float
     columns: list[Importance]
     costs: dict[str, float] = field(default_factory=dict)
+    suspects: list[Suspect] = field(default_factory=list)
     explanation: str = ""
     rerun: str = ""
 
@@ -104,7 +107,7 @@ class Assessment:
         aim = "the best F1" if self.goal == "f1" else "the best G-mean"
         if isinstance(self.goal, dict) and len(self.goal) == 1:
             [(name, value)] = self.goal.items()
-            bound = "least" if name in ("recall", "precision") else "most"
+            bound = "least" if name in FLOORS else "most"
             aim = f"a {TITLES[name].lower()} of at {bound} {value:g}"
         elif isinstance(self.goal, dict):
             miss, false_alarm = (
@@ -114,8 +117,32 @@ class Assessment:
             aim = f"the least cost, where a miss costs {miss} and a false alarm {false_alarm}"
         if self.threshold is None:
             return f"Each row has its own threshold, set for {aim}."
-        rule = f"A row is flagged above a probability of {self.threshold:.3g}"
-        return f"{rule}." if isinstance(self.goal, float) else f"{rule}, set for {aim}."
+        rule = f"A row is flagged above a probability of {_probability(self.threshold)}"
+        return f"{rule}, set for {aim}." if isinstance(self.goal, str | dict) else f"{rule}."
+
+    @property
+    def cautions(self) -> list[str]:
+        """Reasons not to take the operating point or the scores at their word."""
+        said = []
+        for name, wanted in self.goal.items() if isinstance(self.goal, dict) else ():
+            score = self.alarm.get(name)
+            if score and (score.high < wanted if name in FLOORS else score.low > wanted):
+                said.append(
+                    f"That aim is missed: on held-out rows the {TITLES[name].lower()} is "
+                    f"{score.value:.3g}."
+                )
+        said += [f"{s.column} {s.reason}." for s in self.suspects[:_SUSPECTS_SHOWN]]
+        if self.suspects:
+            said.append(
+                "If such a column will not tell the same of new rows, these scores are too good: "
+                "leave it out with --drop. 'rareclass profile' lists them all."
+            )
+        return said
+
+
+def _probability(value: float) -> str:
+    """With three digits of its distance from 0 or 1, so that 0.9999 does not read as 1."""
+    return f"{1 - float(f'{1 - value:.3g}'):.15g}" if value > 0.5 else f"{value:.3g}"
 
 
 def wilson(share: float, rows: float) -> Estimate:
@@ -123,7 +150,8 @@ def wilson(share: float, rows: float) -> Estimate:
     pull = _Z**2 / rows
     middle = (share + pull / 2) / (1 + pull)
     half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Estimate(float(share), float(max(middle - half, 0)), float(min(middle + half, 1)))
+    low, high = np.clip([middle - half, middle + half], [0, share], [share, 1]).tolist()
+    return Estimate(float(share), low, high)
 
 
 def estimate(

@@ -75,6 +75,7 @@ def _parts(found: Assessment) -> Iterator[RenderableType]:
         yield Text(f"\nWhich columns matter is measured for up to {MOST_COLUMNS} columns.")
     yield Text()
     yield plain(found.operating_point)
+    yield from (plain(caution, "yellow") for caution in found.cautions)
     yield Text(found.headline, style="bold")
 
 
