@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from rareclass.io import read_table, reading, repeats
+from rareclass.io import columns, read_table, reading, repeats
 from rareclass.io.options import Reading
 
 LONG = "size,count,site,class\n" + "".join(
@@ -15,7 +15,7 @@ SIZES = ["", " ", " 2.5 ", "NA", "nan", "inf", "1e3", "1.5x", "0x1", "5%", '"2.5
 COUNTS = ["", "007", "+1", "1.0", "nan", "9" * 20]
 SITES = ["", '""', '"a"', ' "a"', '"a,b"', '"a""b"', '"a"b', '5"', '"a\r\nb"', "a\rb", "A ", "'=1"]
 ROWS = [f"{size},1,a,ok" for size in SIZES] + [f"1.5,{count},a,ok" for count in COUNTS]
-ROWS += [f"1.5,1,{site},ok" for site in SITES]
+ROWS += [f"1.5,1,{site},ok" for site in [*SITES, "?", "none", "A", "true"]]
 ROWS += ["", "  ", ",,,", " , , , ", "1.5,1,a", "1.5,1,a,", "1.5,1,a,ok,x", "1.5,1,a,OK."]
 FILES = {repr(row): f"{LONG}{row}\n1.5,1,a,ok\n".encode() for row in ROWS}
 REGULAR = {
@@ -49,6 +49,7 @@ def check(path, monkeypatch, **options):
     quick = outcome(path, **options)
     monkeypatch.setattr(reading, "read_regular", lambda *_: None)
     monkeypatch.setattr(reading, "plain_numbers", lambda _: None)
+    monkeypatch.setattr(columns, "_are_tidy_words", lambda *_: False)
     monkeypatch.setattr(repeats, "_SAMPLE", 10**9)
     assert quick == outcome(path, **options)
 

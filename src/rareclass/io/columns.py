@@ -64,6 +64,8 @@ def plain_numbers(written: pl.Series) -> pl.Series | None:
 def read_column(
     written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
 ) -> pl.Series:
+    if _are_tidy_words(written, missing):
+        return written
     cells = filled_cells(written, [*NO_NUMBER, *missing])
     if cells.count() == 0:
         words = filled_cells(written, missing)
@@ -101,6 +103,19 @@ def plain_words(words: pl.Series) -> pl.Series:
     """Without differences of case, spacing, character width, unseen marks or a final stop."""
     words = words.str.normalize("NFKC").str.to_lowercase().str.replace_all(r"\s+", " ")
     return words.str.replace_all(r"[\p{Cc}\p{Cf}]|\.$", "")
+
+
+def _are_tidy_words(written: pl.Series, missing: Collection[str]) -> bool:
+    """Most categories hold no number, truth value, mark of a gap or second spelling."""
+    if written.head(100).str.contains(r"\d").any():
+        return False
+    words = written.unique().drop_nulls()
+    plain = plain_words(words)
+    return (
+        plain.n_unique() == len(words) > 0
+        and not plain.str.contains(r"\d|inf|nan|true|false").any()
+        and filled_cells(words, missing).equals(words)
+    )
 
 
 def _are_codes(cells: pl.Series) -> bool:
