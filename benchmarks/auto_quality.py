@@ -24,6 +24,7 @@ from sklearn.model_selection import StratifiedKFold
 from threadpoolctl import threadpool_limits
 
 from benchmarks.harness import Data
+from benchmarks.kelm_peer import TunedKELM
 from rareclass import ResampledClassifier, SelfPacedEnsembleClassifier
 from rareclass.auto import AutoClassifier
 from rareclass.classifiers.thresholds import Curve, choose_cut
@@ -76,6 +77,8 @@ def make(method: str, X: pd.DataFrame) -> Any:
         return LGBMClassifier(n_jobs=1, verbose=-1, random_state=0)
     return {
         "auto": AutoClassifier(time_budget=None, threshold="f1", n_jobs=1),
+        "kelm": TunedKELM(with_trees=False),
+        "kelm-and-trees": TunedKELM(with_trees=True),
         "extra-trees": ExtraTreesClassifier(random_state=0),
         "self-paced": SelfPacedEnsembleClassifier(random_state=0, n_jobs=1, calibrate=False),
     }[method]
@@ -119,7 +122,7 @@ def summarise(method: str, parts: list[Any]) -> dict[str, float]:
             "Brier": brier_score_loss(y, chances),
             "CPU, s": len(parts) * float(part["seconds"]),
         }
-        if method == "auto" or method.endswith("-tuned"):
+        if method.startswith(("auto", "kelm")) or method.endswith("-tuned"):
             row["F, inner"] = f1_score(y, part["flags"])
         if others:
             rare, levels = (np.concatenate([o[key] for o in others]) for key in ("y", "chances"))

@@ -17,6 +17,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rareclass import SMOTE, ResampledClassifier
 from rareclass.auto import AutoClassifier, classifier, machines, trials
+from rareclass.auto.portfolio import PORTFOLIO
+from rareclass.auto.trials import Bench, Clock
+from rareclass.classifiers.training import Training
 
 pytestmark = pytest.mark.filterwarnings("ignore:No inner fold")
 
@@ -39,7 +42,7 @@ def test_it_beats_extra_trees_and_is_calibrated():
     assert average_precision_score(y[1000:], ours) > average_precision_score(y[1000:], theirs)
     assert ours.mean() == pytest.approx(y[1000:].mean(), abs=0.02)
     assert sum(outcome.weight for outcome in model.candidates_) == pytest.approx(1)
-    for outcome in model.candidates_:
+    for outcome in (each for each in model.candidates_ if each.average_precision):
         assert f"{outcome.name} ({outcome.note}): {outcome.average_precision:.3f}" in (
             model.explanation_
         )
@@ -83,7 +86,7 @@ def test_no_candidate_finds_skill_in_noise(related):
         X += 1e-3 * rng.normal(size=X.shape)
         assert AutoClassifier(None).fit(X, y).candidates_[0].average_precision > 0.6
     model = AutoClassifier(None).fit(X, y, groups=groups)
-    assert max(outcome.average_precision for outcome in model.candidates_) < 0.42
+    assert max(outcome.average_precision or 0 for outcome in model.candidates_) < 0.42
 
 
 def test_text_gaps_dates_and_several_classes():
@@ -142,3 +145,39 @@ def test_other_folds_give_probabilities_on_the_real_prior(model):
     chances = model.fit(X[:400], y[:400]).predict_proba(X[400:])[:, 1]
     assert chances.mean() == pytest.approx(y[400:].mean(), abs=0.04)
     assert average_precision_score(y[400:], chances) > 0.75
+
+
+def test_ids_in_a_table_sorted_by_class_teach_nothing():
+    rng, y = np.random.default_rng(0), np.arange(1500) < 200
+
+    def table(prefix):
+        ids = [f"{prefix}{row}" for row in range(len(y))]
+        return pd.DataFrame({"a": rng.normal(size=len(y)) + 1.5 * y, "id": ids})
+
+    model = AutoClassifier(None, threshold="f1").fit(table("old"), y)
+    assert model.predict_proba(table("new"))[:, 1].mean() == pytest.approx(y.mean(), abs=0.03)
+    assert model.predict(table("new"))[y].mean() > 0.4
+
+
+def test_a_cap_on_false_alarms_holds_on_noise():
+    rates = []
+    for seed in range(4):
+        X, y = np.random.default_rng(seed).normal(size=(2400, 5)), np.arange(400) < 40
+        model = AutoClassifier(None, threshold={"false_alarm_rate": 0.02}).fit(X[:400], y)
+        rates.append(model.predict(X[400:]).mean())
+    assert max(rates) < 0.06
+
+
+def test_few_votes_out_of_bag_do_not_favour_rare_rows():
+    X, y = np.random.default_rng(0).normal(size=(2000, 5)), np.arange(2000) < 100
+    [tried] = [c for c in AutoClassifier(1e-6).fit(X, y).candidates_ if c.average_precision]
+    assert tried.average_precision < 0.08
+
+
+def test_many_rows_bring_in_boosting_on_the_best_cuts():
+    X = np.random.default_rng(0).random((24_000, 2)).round(2)
+    y = (X[:, 0] > 0.9) & (X[:, 1] > 0.5)
+    bench = Bench(Training.read(X, y, None, None, None), 1)
+    [sharp] = [candidate for candidate, _ in PORTFOLIO if "best cuts" in candidate.name]
+    trial = sharp.attempt(bench, Clock(np.inf), np.random.default_rng(0))
+    assert (trial.scores.argmax(axis=1) == y[bench.tested]).all()

@@ -249,3 +249,13 @@ def test_the_sampler_is_fitted_as_it_would_be_alone(estimator):
 def test_a_class_of_one_row_gets_a_warning(model):
     with pytest.warns(UserWarning, match=r"hold out the classes \[2\]"):
         model.fit(*blobs(50, 10, 1))
+
+
+def test_an_estimator_may_take_deep_only_as_a_keyword():
+    class LikeCatBoost(LogisticRegression):
+        def get_params(self, **keywords):
+            return super().get_params(**keywords)
+
+    X, y = np.arange(60.0)[:, None], np.arange(60) >= 50
+    model = ResampledClassifier(None, LikeCatBoost(), threshold="f1").fit(X, y)
+    assert model.predict([[0.0], [59.0]]).tolist() == [False, True]

@@ -26,19 +26,19 @@ class Binner:
 
     @classmethod
     def fit(cls, data: Dataset) -> Self:
+        columns = np.arange(len(data.n_levels))
+        if sparse.issparse(data.matrix):
+            filled = np.bincount(data.matrix.indices, minlength=len(columns))
+            columns = np.sort(np.argsort(-filled, kind="stable")[:MOST_SPARSE_COLUMNS])
         # Even classes give fine bins to the tails, where rare rows tend to lie.
         rows = spread_over_classes(data.classes, SAMPLE_ROWS, np.random.default_rng(0))
-        sample, columns = take_rows(data.matrix, rows), np.arange(len(data.n_levels))
-        if sparse.issparse(sample):
-            filled = np.bincount(sample.indices, minlength=len(columns))
-            columns = np.sort(np.argsort(-filled, kind="stable")[:MOST_SPARSE_COLUMNS])
+        sample = take_rows(data.matrix, rows)
         nominal, marks = data.n_levels[columns] > 0, np.full((len(columns), N_BINS - 1), np.inf)
         for at, cells in enumerate(_each_column(sample, columns)):
-            values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
             if nominal[at]:
-                found = np.sort(values[np.argsort(-counts, kind="stable")[: N_BINS - 2]])
+                found = _commonest(*_each_column(data.matrix, columns[[at]]))
             else:
-                found = _edges(values, counts)
+                found = _edges(cells)
             marks[at, : len(found)] = found
         return cls(columns, nominal, marks)
 
@@ -52,8 +52,17 @@ class Binner:
         return bins
 
 
-def _edges(values: np.ndarray, counts: np.ndarray) -> np.ndarray:
+def _commonest(codes: np.ndarray) -> np.ndarray:
+    """The levels that get a bin. Equally common ones get it all or none, since their order is
+    that of the rows, which may be sorted by class.
+    """
+    counts = np.bincount(codes[~np.isnan(codes)].astype(np.intp), minlength=N_BINS)
+    return np.flatnonzero(counts > max(1, np.sort(counts)[1 - N_BINS]))
+
+
+def _edges(cells: np.ndarray) -> np.ndarray:
     """Midpoints between distinct values: all of them, or those nearest to even quantiles."""
+    values, counts = np.unique(cells[~np.isnan(cells)], return_counts=True)
     edges = values[:-1] / 2 + values[1:] / 2
     if len(edges) <= N_BINS - 2:
         return edges

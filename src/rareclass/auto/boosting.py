@@ -11,12 +11,9 @@ from rareclass.auto.bins import Binner
 from rareclass.auto.trees import Growth, Trees
 from rareclass.auto.trials import Bench, Clock, Part, Trial, log_loss
 from rareclass.classifiers.regression import class_scores
-from rareclass.classifiers.training import MANY_ROWS
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
 
-DEPTH = 6
-RATE = 0.15
 PENALTY = 5.0
 STRIDE = 10  # rounds between two looks at the loss and the clock
 PATIENCE = 30
@@ -39,15 +36,21 @@ class BoostedModel:
 
 @dataclass(frozen=True)
 class Boosting:
-    """Cuts are random on few rows, which smooths the model, and the best on many."""
+    """Random cuts make a smooth model. The best cuts make a sharp one, which needs many rows."""
 
     name: str
+    depth: int
+    rate: float
+    random_cuts: bool
+    least_rows: int = 0
 
-    def attempt(self, bench: Bench, clock: Clock, rng: np.random.Generator) -> Trial:
+    def attempt(self, bench: Bench, clock: Clock, rng: np.random.Generator) -> Trial | str:
+        if len(bench.whole.data) < self.least_rows:
+            return f"it is for {self.least_rows:,} rows or more"
         # The model of all rows keeps pace with the folds', so time can run out at any stride.
         parts = [bench.whole, *bench.folds]
         bench.bin(parts, clock)
-        runs = [_Run(part, len(bench.whole.data) < MANY_ROWS, *rng.spawn(1)) for part in parts]
+        runs = [_Run(self, part, *rng.spawn(1)) for part in parts]
         whole, least, best = runs[0], math.inf, 0
         for rounds in (1, *range(STRIDE, MOST_ROUNDS + 1, STRIDE)):
             thread_map(partial(_Run.advance, rounds=rounds), runs, bench.threads)
@@ -58,7 +61,7 @@ class Boosting:
             done = rounds >= min(best + PATIENCE, MOST_ROUNDS)
             if done or not clock.allows(STRIDE if rounds == 1 else 1):
                 break
-        trees = whole.trees[: best + STRIDE]  # more rows bear a few more rounds
+        trees = whole.trees[: best + best // 10]  # more rows bear a few more rounds
         model = BoostedModel(bench.whole.binner, whole.prior, Trees.join(trees))
         return Trial(model, scores, f"{len(trees)} trees" if len(trees) > 1 else "one tree")
 
@@ -66,10 +69,10 @@ class Boosting:
 class _Run:
     """Boosting on one part."""
 
-    def __init__(self, part: Part, random_cuts: bool, rng: np.random.Generator) -> None:
-        self.part, self.rng = part, rng
+    def __init__(self, settings: Boosting, part: Part, rng: np.random.Generator) -> None:
+        self.part, self.rng, self.rate = part, rng, np.float32(settings.rate)
         n_columns = min(math.ceil(len(part.bins) / 2), MOST_COLUMNS)
-        self.growth = Growth(DEPTH, 2, n_columns, random_cuts, PENALTY)
+        self.growth = Growth(settings.depth, 2, n_columns, settings.random_cuts, PENALTY)
         logs = np.log(np.bincount(part.data.classes, part.weights))
         self.prior = logs[1:] - logs[0] if len(logs) == 2 else logs
         self.margins = np.tile(self.prior, (len(part.data), 1))
@@ -100,4 +103,4 @@ class _Run:
             part.bins, part.binner.nominal, rows, pulls, curvatures, self.growth, self.rng
         )
         # A very rare class has so little curvature that a full Newton step would overshoot.
-        return tree._replace(values=tree.values.clip(-5, 5) * np.float32(RATE))
+        return tree._replace(values=tree.values.clip(-5, 5) * self.rate)

@@ -76,20 +76,20 @@ class Forest:
         rng: np.random.Generator,
         gains: np.ndarray | None = None,
     ) -> tuple[Trees, np.ndarray]:
-        """A tree, and a column that marks the rows of which it saw no duplicate."""
+        """A tree, and a column that marks rows of which it saw no duplicate."""
         counts, classes = part.data.counts, part.data.classes
         most = min(max(self.ratio * counts.min(), FEWEST_CLASS_ROWS), MOST_BAG_ROWS / len(counts))
         chances = np.minimum(BAG_SHARE, most / counts)
         units = np.arange(len(classes)) if units is None else units
-        rows = np.flatnonzero(rng.random(len(units))[units] < chances[classes])
-        unseen = np.ones(len(units), bool)
-        unseen[units[rows]] = False
+        draws = rng.random(len(units))[units]
+        rows = np.flatnonzero(draws < chances[classes])
         targets, weights = part.targets[rows], part.weights[rows, None]
         n_columns = math.ceil(len(part.bins) ** self.power)
         growth = Growth(60, 2 + targets.size // CELLS_PER_TREE, n_columns, True, 1e-9)
         pulls, weights = targets * weights, np.broadcast_to(weights, targets.shape)
         tree = Trees.grow(part.bins, part.binner.nominal, rows, pulls, weights, growth, rng, gains)
-        return tree, unseen[units, None]
+        # Were all rows out of the bag to count, a row's number of votes would tell its class.
+        return tree, draws[:, None] >= BAG_SHARE
 
 
 def relevance(part: Part, rng: np.random.Generator) -> np.ndarray:

@@ -24,7 +24,7 @@ def score_by_class(model: Any) -> Any:
 
 def scale_strategies(thing: Any, whole: Dataset, counts: np.ndarray, deep: bool = True) -> Any:
     """Turn each `sampling_strategy`, meant for `whole`, into one for a part with these counts."""
-    params = thing.get_params(deep) if hasattr(thing, "get_params") else {}
+    params = thing.get_params(deep=deep) if hasattr(thing, "get_params") else {}
     for key, strategy in params.items():
         if key.split("__")[-1] == "sampling_strategy":
             thing.set_params(**{key: _scaled(strategy, whole, counts)})
