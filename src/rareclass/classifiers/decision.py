@@ -83,7 +83,22 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
 
     def decision_function(self, X: Any) -> np.ndarray:
         """Scores that agree with `predict`: above 0 for `classes_[1]`, or a column per class."""
+        return self._margins(self._checked_scores(X), X)
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The model's own decision, or the one that `threshold` sets."""
+        return self._labels(self.decision_function(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, on the real class prior unless `calibrate=False`."""
+        return self._chances(self._checked_scores(X))
+
+    def _decide(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """`predict` and `predict_proba`, from one scoring of the rows."""
         scores = self._checked_scores(X)
+        return self._labels(self._margins(scores, X)), self._chances(scores)
+
+    def _margins(self, scores: np.ndarray, X: Any) -> np.ndarray:
         if self._savings is not None:
             return softmax(self._logits(scores), axis=1) @ self._savings
         cut = self._cut
@@ -97,14 +112,10 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
             scores[:, self._common] = scores.max(axis=1) - excess
         return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
 
-    def predict(self, X: Any) -> np.ndarray:
-        """The model's own decision, or the one that `threshold` sets."""
-        scores = self.decision_function(X)
-        return self.classes_[scores.argmax(axis=1) if scores.ndim == 2 else (scores > 0) * 1]
+    def _labels(self, margins: np.ndarray) -> np.ndarray:
+        return self.classes_[margins.argmax(axis=1) if margins.ndim == 2 else (margins > 0) * 1]
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's probability, on the real class prior unless `calibrate=False`."""
-        scores = self._checked_scores(X)
+    def _chances(self, scores: np.ndarray) -> np.ndarray:
         if self._calibration is None and self._scores_are_probabilities:
             return scores
         return softmax(self._logits(scores), axis=1)

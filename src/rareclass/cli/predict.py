@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -72,13 +71,6 @@ def predict(
         Console().print(plain(summary), soft_wrap=True)
 
 
-def _decide(model: Any, rows: "pl.DataFrame") -> tuple[list[Any], Any]:
-    """The predictions and the probabilities, from one scoring of the rows."""
-    scores, scored = model._checked_scores(rows), copy(model)
-    scored._checked_scores = lambda _: scores
-    return scored.predict(rows).tolist(), scored.predict_proba(rows)
-
-
 def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Counter[Any]:
     """Write the scored rows, and count the predictions."""
     import polars as pl
@@ -106,7 +98,8 @@ def _score(model: Any, matcher: "Matcher", drop: list[str], output: Path) -> Cou
 
     def scored() -> Iterator["pl.DataFrame"]:
         for batch, rows in matcher:
-            predictions, probabilities = _decide(model, rows)
+            decisions, probabilities = model._decide(rows)
+            predictions = decisions.tolist()
             counts.update(predictions)
             new = [pl.Series(name, probabilities[:, c], pl.Float64) for name, c in chances.items()]
             own = [batch[name] for name in kept]

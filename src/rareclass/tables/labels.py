@@ -62,7 +62,7 @@ def read_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
     if len(bad):
         raise ValueError(
-            f"sample_weight is {weights[bad[0]]} at row {bad[0]}. "
+            f"sample_weight is {weights[bad[0]]} at row {bad[0]} counting from 0. "
             "Weights must be finite and not negative."
         )
     if not weights.any():
