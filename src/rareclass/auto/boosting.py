@@ -14,7 +14,6 @@ from rareclass.classifiers.regression import class_scores
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
 
-PENALTY = 5.0
 STRIDE = 10  # rounds between two looks at the loss and the clock
 PATIENCE = 30
 MOST_ROUNDS = 600
@@ -41,6 +40,7 @@ class Boosting:
     name: str
     depth: int
     rate: float
+    penalty: float
     random_cuts: bool
     least_rows: int = 0
 
@@ -72,7 +72,7 @@ class _Run:
     def __init__(self, settings: Boosting, part: Part, rng: np.random.Generator) -> None:
         self.part, self.rng, self.rate = part, rng, np.float32(settings.rate)
         n_columns = min(math.ceil(len(part.bins) / 2), MOST_COLUMNS)
-        self.growth = Growth(settings.depth, 2, n_columns, settings.random_cuts, PENALTY)
+        self.growth = Growth(settings.depth, 2, n_columns, settings.random_cuts, settings.penalty)
         logs = np.log(np.bincount(part.data.classes, part.weights))
         self.prior = logs[1:] - logs[0] if len(logs) == 2 else logs
         self.margins = np.tile(self.prior, (len(part.data), 1))

@@ -11,6 +11,6 @@ PORTFOLIO: tuple[tuple[Candidate, float], ...] = (
     (Forest("extra trees", 240), 0.2),
     (Machine("RBF kernel machine", "rbf", (1 / 32, 1 / 8, 1 / 2, 2)), 0.3),
     (Machine("Laplacian kernel machine on ranks", "laplacian", (1 / 4, 1), ranks=True), 0.4),
-    (Boosting("gradient boosting on the best cuts", 4, 0.1, False, least_rows=MANY_ROWS), 0.6),
-    (Boosting("gradient boosting on random cuts", 6, 0.15, True), 1.0),
+    (Boosting("boosting on the best cuts", 4, 0.1, 1.0, False, least_rows=MANY_ROWS), 0.6),
+    (Boosting("boosting on random cuts", 6, 0.15, 5.0, True), 1.0),
 )
