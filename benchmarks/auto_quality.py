@@ -17,7 +17,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from sklearn.ensemble import ExtraTreesClassifier
 from sklearn.metrics import average_precision_score, brier_score_loss, f1_score
 from sklearn.model_selection import StratifiedKFold
@@ -27,7 +26,6 @@ from benchmarks.harness import Data
 from benchmarks.kelm_peer import TunedKELM
 from rareclass import ResampledClassifier, SelfPacedEnsembleClassifier
 from rareclass.auto import AutoClassifier
-from rareclass.classifiers.thresholds import Curve, choose_cut
 
 FOLDS = 5
 # Sets whose names start alike share a source, as do these.
@@ -110,24 +108,17 @@ def run(data: Data, results: Path, group: str, methods: list[str], n_folds: int)
 
 
 def summarise(method: str, parts: list[Any]) -> dict[str, float]:
-    """Means over a set's folds, and their total time.
-
-    "F, outer" takes each fold's threshold from the other folds' scores, which needs no more fits.
-    """
+    """Means over a set's folds, and their total time. F is for tuned thresholds only."""
     rows = []
-    for at, part in enumerate(parts):
-        y, chances, others = part["y"], part["chances"], parts[:at] + parts[at + 1 :]
+    for part in parts:
+        y, chances = part["y"], part["chances"]
         row = {
             "AP": average_precision_score(y, chances),
             "Brier": brier_score_loss(y, chances),
             "CPU, s": len(parts) * float(part["seconds"]),
         }
         if method.startswith(("auto", "kelm")) or method.endswith("-tuned"):
-            row["F, inner"] = f1_score(y, part["flags"])
-        if others:
-            rare, levels = (np.concatenate([o[key] for o in others]) for key in ("y", "chances"))
-            curve = Curve.of(logit(levels.clip(1e-15, 1 - 1e-15)), rare == 1, np.ones(len(rare)))
-            row["F, outer"] = f1_score(y, logit(chances) > choose_cut(curve, "f1"))
+            row["F"] = f1_score(y, part["flags"])
         rows.append(row)
     return {"folds": len(parts), **pd.DataFrame(rows).mean()}
 

@@ -1,6 +1,7 @@
 """Each step of RBNR and of CWBUSC's sampler, on examples small enough to work by hand."""
 
 import numpy as np
+import polars as pl
 import pytest
 
 from rareclass import (
@@ -172,3 +173,10 @@ def test_cwbusc_draw_favours_boundary_points():
     ]
     share = np.mean([draw.sample_indices_[-1] in (5, 6) for draw in draws])
     assert share == pytest.approx(4 / 7, abs=0.08)
+
+
+def test_polars_column_names_are_not_patterns():
+    X = pl.DataFrame({"^s.*$": ["a", "b"] * 6, "*": [1, None, 3] * 4, "^x$": np.arange(12.0)})
+    new, _ = SMOTE(k_neighbors=2).fit_resample(X, np.arange(12) < 4)
+    assert new.schema == X.schema
+    assert len(new) == 16

@@ -22,14 +22,14 @@ class PolarsTable(Table):
         return read_series(self.native.to_series(column))
 
     def _take_column(self, column: int, rows: np.ndarray) -> Any:
-        return self.native.to_series(column).gather(rows)
+        return self.native.to_series(column).rename("").gather(rows)
 
     def _from_columns(self, columns: list[Any]) -> Any:
-        return pl.DataFrame(columns)
+        return pl.DataFrame(dict(zip(self.native.columns, columns, strict=True)))
 
 
 def read_series(series: pl.Series) -> Column:
-    dtype = series.dtype
+    series, dtype = series.rename(""), series.dtype  # a name such as ^a.*$ would be a pattern
     if isinstance(dtype, pl.String | pl.Categorical | pl.Enum):
         text = series.cast(pl.String)
         levels = text.drop_nulls().unique(maintain_order=True)
@@ -43,7 +43,7 @@ def read_series(series: pl.Series) -> Column:
     missing = series.is_null().to_numpy() if series.has_nulls() else None
 
     def restore(new: np.ndarray, sources: np.ndarray) -> pl.Series:
-        result = pl.Series(series.name, new)
+        result = pl.Series(new)
         if missing is not None:
             result = result.scatter(np.flatnonzero(missing[sources]), None)
         return result.cast(dtype)
