@@ -18,7 +18,7 @@ LAYERS = [
     {"combine"},
     {"classifiers"},
     {"ensemble", "pipeline", "datasets", "model_selection"},
-    {"auto"},
+    {"auto", "distributed", "stream"},
     {"evaluation"},
     {"report", "io"},
     {"cli"},

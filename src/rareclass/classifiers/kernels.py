@@ -87,9 +87,14 @@ def check_gamma(gamma: float | str) -> float | None:
     return check_number(gamma, 'gamma, if not "scale",', above=True)
 
 
+def gamma_stride(n_rows: int) -> int:
+    """`natural_gamma` looks at every so many rows."""
+    return -(-n_rows // 5000)
+
+
 def natural_gamma(name: str, points: Points, weights: np.ndarray) -> float:
     """1 / the rows' mean squared distance from their centre (Manhattan distance, if Laplacian)."""
-    some = slice(None, None, 1 + len(points) // 5000)
+    some = slice(None, None, gamma_stride(len(points)))
     rows, shares = local_coordinates(points[some]), weights[some] / weights[some].sum()
     power = 1 if name == "laplacian" else 2
     if sparse.issparse(rows):

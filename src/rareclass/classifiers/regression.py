@@ -29,7 +29,7 @@ class Regression:
 
     @classmethod
     def of(cls, data: Dataset, class_weight: Any, scale: bool, n_jobs: int | None) -> Self:
-        scaler = Scaler.fit(
+        scaler = data.scaler or Scaler.fit(
             data.matrix, data.n_levels, scale=scale, row_weights=data.weights, n_jobs=n_jobs
         )
         points, copies = scaler.points(data.matrix), find_duplicates(data.matrix)
@@ -79,10 +79,17 @@ def spread_over_classes(classes: np.ndarray, size: int, rng: np.random.Generator
     """Positions of `size` random rows, as evenly over the classes as their sizes allow."""
     if size >= len(classes):
         return np.arange(len(classes))
-    counts = np.bincount(classes)
-    chosen = []
-    for done, code in enumerate(np.argsort(counts, kind="stable")):
+    ranks = ranks_over_classes(np.bincount(classes), size, rng)
+    return np.sort(np.concatenate([np.flatnonzero(classes == c)[r] for c, r in ranks.items()]))
+
+
+def ranks_over_classes(
+    counts: np.ndarray, size: int, rng: np.random.Generator
+) -> dict[int, np.ndarray]:
+    """For each class, which of its rows `spread_over_classes` takes."""
+    ranks = {}
+    for done, code in enumerate(np.argsort(counts, kind="stable").tolist()):
         quota = min(counts[code], size // (len(counts) - done))
-        chosen.append(rng.choice(np.flatnonzero(classes == code), quota, replace=False))
+        ranks[code] = rng.choice(counts[code], quota, replace=False)
         size -= quota
-    return np.sort(np.concatenate(chosen))
+    return ranks

@@ -10,7 +10,7 @@ from rareclass.geometry.points import Points
 from rareclass.over_sampling import SMOTE
 from rareclass.runtime.checks import check_count
 from rareclass.sampling import OverSampler, Plan, UnderSampler
-from rareclass.sampling.draws import breed
+from rareclass.sampling.draws import Couples
 from rareclass.tables import Dataset
 from rareclass.under_sampling import DistanceUnderSampler
 
@@ -44,7 +44,7 @@ class _BoundaryGrower(SMOTE):
         members, partners = self._partners(data, code)
         seeds = _is_boundary(self._points(data, members), self.k_neighbors, self.n_jobs)
         seeds |= not seeds.any()
-        return breed(data, members[seeds], partners[seeds], n_new, rng)
+        return Couples.of(members[seeds], partners[seeds]).breed(data, n_new, rng)
 
 
 class _InnerThinner(DistanceUnderSampler):
@@ -64,5 +64,6 @@ class _InnerThinner(DistanceUnderSampler):
 
 def _is_boundary(points: Points, k: int, n_jobs: int | None) -> np.ndarray:
     found = neighbors_among(points, k, n_jobs)
-    variation = density_variation(local_density(found), found.indices)
+    density = local_density(found)
+    variation = density_variation(density, density[found.indices])
     return variation > np.median(variation)

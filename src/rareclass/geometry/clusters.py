@@ -43,13 +43,14 @@ def kmeans(
         if not remaining or (inertia >= previous * (1 - tol) and len(empty) == 0):
             break
         labels[largest(distances, len(empty))] = empty
-        centers, previous = _centers(rows, labels, k), inertia
+        centers, previous = cluster_centers(rows.points, firsts, sizes, labels, k), inertia
     return Clusters(labels[groups], centers, distances[groups])
 
 
-def _centers(rows: Index, labels: np.ndarray, k: int) -> Points:
-    """The centre of each cluster of distinct rows."""
-    points, (firsts, _, sizes, _) = rows.points, rows.duplicates
+def cluster_centers(
+    points: Points, firsts: np.ndarray, sizes: np.ndarray, labels: np.ndarray, k: int
+) -> Points:
+    """The centre of each cluster of the rows at `firsts`, each of which counts `sizes` times."""
     shares = sizes / np.bincount(labels, sizes, k)[labels]
     if points.is_sparse:
         averaging = sparse.csr_array((shares, (labels, firsts)), (k, len(points)))

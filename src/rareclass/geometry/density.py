@@ -6,22 +6,24 @@ from rareclass.geometry.index import Index, Neighbors
 from rareclass.geometry.points import Points
 
 
-def local_density(found: Neighbors) -> np.ndarray:
+def local_density(found: Neighbors, highest: float | None = None) -> np.ndarray:
     """Each row's density over its neighbours and every row as near as the last of them.
 
-    A row whose neighbours are all its duplicates gets the highest finite density.
+    A row whose neighbours are all its duplicates gets `highest`, or else the highest finite one.
     """
     k = found.distances.shape[1]
     if k == 0:
         return np.ones(len(found.ties))
     mean = (found.distances.sum(axis=1) + found.ties * found.distances[:, -1]) / (k + found.ties)
+    if highest is not None:
+        return 1 / np.maximum(mean, 1 / highest)
     positive = mean[mean > 0]
     return 1 / np.maximum(mean, positive.min() if len(positive) else 1)
 
 
-def density_variation(density: np.ndarray, neighbors: np.ndarray) -> np.ndarray:
-    """The coefficient of variation of density over each row and its neighbours."""
-    around = density[np.vstack([np.arange(len(density)), neighbors.T])]
+def density_variation(density: np.ndarray, nearby: np.ndarray) -> np.ndarray:
+    """The coefficient of variation of density over each row and its row of neighbours."""
+    around = np.vstack([density, nearby.T])
     around.sort(axis=0)  # so that rows with the same neighbourhood tie exactly
     around /= around.mean(axis=0)
     return around.std(axis=0)

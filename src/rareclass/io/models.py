@@ -49,7 +49,7 @@ def save_model(model: Any, path: str | os.PathLike[str]) -> None:
     path : str or path
         The file, by custom ending in ".skops". One that exists is replaced.
     """
-    write_model(model, Path(path), Origin())
+    write_model(model.to_local() if hasattr(model, "to_local") else model, Path(path), Origin())
 
 
 def load_model(path: str | os.PathLike[str]) -> Any:

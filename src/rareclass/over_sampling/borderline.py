@@ -7,7 +7,7 @@ import numpy as np
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import check_choice
 from rareclass.sampling import Plan
-from rareclass.sampling.draws import breed
+from rareclass.sampling.draws import Couples
 from rareclass.sampling.neighborhoods import NeighborCount
 from rareclass.sampling.targets import Targets
 from rareclass.tables import Dataset
@@ -53,9 +53,9 @@ class BorderlineSMOTE(SMOTE):
         self.in_danger_indices[data.labels.tolist()[code]] = members[seeds]
         seeds |= not seeds.any()
         if self.kind == "borderline-1":
-            return breed(data, members[seeds], partners[seeds], n_new, rng)
+            return Couples.of(members[seeds], partners[seeds]).breed(data, n_new, rng)
         partners = self._finder("k_neighbors").among(self._points(data), members[seeds])
-        plans = breed(data, members[seeds], partners, n_new, rng)
+        plans = Couples.of(members[seeds], partners).breed(data, n_new, rng)
         return (_short_of_strangers(plan, data) for plan in plans)
 
 

@@ -11,7 +11,7 @@ from rareclass.geometry.points import Points, squared_distances
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import check_count, check_number
 from rareclass.sampling import Plan
-from rareclass.sampling.draws import apportion, breed
+from rareclass.sampling.draws import Couples, apportion
 from rareclass.sampling.estimators import fit_clusterer
 from rareclass.sampling.kinds import side_by_side
 from rareclass.sampling.neighborhoods import NeighborCount
@@ -82,7 +82,7 @@ class KMeansSMOTE(SMOTE):
             weights = softmax([self._log_sparsity(self._points(data, rows)) for rows in groups])
         for rows, count in zip(groups, apportion(weights, n_new, rng), strict=True):
             partners = rows[self._finder("k_neighbors").among(self._points(data, rows))]
-            yield breed(data, rows, partners, count, rng)
+            yield Couples.of(rows, partners).breed(data, count, rng)
 
     def _log_sparsity(self, points: Points) -> float:
         some = points[:: -(-len(points) // ROWS_PER_SPARSITY)]

@@ -10,7 +10,7 @@ from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import did_you_mean
 from rareclass.sampling import Plan
 from rareclass.sampling.categories import sparse_points, value_differences, with_votes
-from rareclass.sampling.draws import breed
+from rareclass.sampling.draws import Couples
 from rareclass.sampling.targets import Targets
 from rareclass.tables import Dataset, Table
 
@@ -82,7 +82,7 @@ class SMOTENC(SMOTE):
         self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
     ) -> Iterator[Plan]:
         members, partners = self._partners(data, code)
-        for plan in breed(data, members, partners, n_new, rng):
+        for plan in Couples.of(members, partners).breed(data, n_new, rng):
             yield with_votes(plan, data, partners, self._voted, rng)
 
     def _points(self, data: Dataset, rows: np.ndarray | None = None) -> Points:

@@ -5,6 +5,7 @@ import numpy as np
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import check_choice
 from rareclass.sampling import Plan
+from rareclass.sampling.draws import Couples
 from rareclass.sampling.targets import Targets
 from rareclass.tables import Dataset
 
@@ -34,25 +35,21 @@ class SafeLevelSMOTE(SMOTE):
     noise: str = "skip"
 
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
-        check_choice(self.noise, "noise", ("skip", "damp"))
-        rows = np.flatnonzero(np.isin(data.classes, list(self._lacking(data, targets))))
-        self.safe_levels_ = np.full(len(data), -1)
-        self.safe_levels_[rows] = (~self._strangers(data, rows, "k_neighbors")).sum(axis=1)
+        self._measure_safety(data, list(self._lacking(data, targets)))
         return super()._plans(data, targets, rng)
 
-    def _grow(
-        self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
-    ) -> Iterator[Plan]:
-        members, nearest = self._partners(data, code)
-        pairs = np.stack([np.repeat(members, nearest.shape[1]), nearest.ravel()])
+    def _measure_safety(self, data: Dataset, codes: list[int]) -> None:
+        check_choice(self.noise, "noise", ("skip", "damp"))
+        rows = np.flatnonzero(np.isin(data.classes, codes))
+        self.safe_levels_ = np.full(len(data), -1)
+        self.safe_levels_[rows] = (~self._strangers(data, rows, "k_neighbors")).sum(axis=1)
+
+    def _couples(self, data: Dataset, code: int) -> Couples:
+        pairs = np.stack(super()._couples(data, code)[:2])
         levels = self.safe_levels_[pairs]
         if self.noise == "damp" or not levels.any():
             levels += 1
         breeds = levels.any(axis=0)
         (seeds, mates), (seed_level, mate_level) = pairs[:, breeds], levels[:, breeds]
         reach = np.minimum(seed_level, mate_level) / np.maximum(seed_level, mate_level)
-        start = np.where(seed_level >= mate_level, 0, 1 - reach)
-        while True:
-            drawn = rng.integers(len(seeds), size=n_new)
-            gaps = start[drawn] + reach[drawn] * rng.random(n_new)
-            yield Plan.breeding(data, seeds[drawn], mates[drawn], gaps, rng)
+        return Couples(seeds, mates, np.where(seed_level >= mate_level, 0, 1 - reach), reach)

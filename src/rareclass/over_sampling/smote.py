@@ -3,7 +3,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rareclass.sampling import OverSampler, Plan
-from rareclass.sampling.draws import breed
+from rareclass.sampling.draws import Couples
 from rareclass.sampling.neighborhoods import NeighborCount
 from rareclass.tables import Dataset
 
@@ -24,5 +24,7 @@ class SMOTE(OverSampler):
     def _grow(
         self, data: Dataset, code: int, n_new: int, rng: np.random.Generator
     ) -> Iterator[Plan]:
-        members, partners = self._partners(data, code)
-        return breed(data, members, partners, n_new, rng)
+        return self._couples(data, code).breed(data, n_new, rng)
+
+    def _couples(self, data: Dataset, code: int) -> Couples:
+        return Couples.of(*self._partners(data, code))

@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import check_number
 from rareclass.sampling import Plan
-from rareclass.sampling.draws import breed
+from rareclass.sampling.draws import Couples
 from rareclass.sampling.estimators import model_input, seeded
 from rareclass.sampling.neighborhoods import NeighborCount
 from rareclass.tables import Dataset
@@ -61,7 +61,7 @@ class SVMSMOTE(SMOTE):
                 (outward, n_new - n_inward, -out_step),
             ):
                 if count:
-                    plan = next(breed(data, members[group], partners[group], count, rng))
+                    plan = next(Couples.of(members[group], partners[group]).breed(data, count, rng))
                     plans.append(replace(plan, gaps=reach * plan.gaps))
             yield Plan.together(data, plans)
 

@@ -6,7 +6,8 @@ processes and under concurrent calls.
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import cache
 from numbers import Integral
 from typing import TypeVar
@@ -36,6 +37,16 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, cores + 1 + (n_jobs or -1))
 
 
+@contextmanager
+def alone() -> Iterator[None]:
+    """Start no threads from this one, which is itself one of several workers."""
+    before, _this_thread.is_worker = getattr(_this_thread, "is_worker", False), True
+    try:
+        yield
+    finally:
+        _this_thread.is_worker = before
+
+
 def thread_map(
     function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
 ) -> list[Result]:
@@ -51,8 +62,8 @@ def thread_map(
     results: dict[int, Result] = {}
     errors: list[BaseException] = []
 
+    @alone()
     def work() -> None:
-        _this_thread.is_worker = True
         try:
             for position, item in waiting:
                 if errors:
@@ -60,8 +71,6 @@ def thread_map(
                 results[position] = function(item)
         except BaseException as error:
             errors.append(error)
-        finally:
-            _this_thread.is_worker = False
 
     others = [threading.Thread(target=work, daemon=True) for _ in range(threads - 1)]
     for thread in others:

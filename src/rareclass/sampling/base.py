@@ -96,6 +96,10 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
 
     def plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
         """Any number of independent plans for the same data."""
+        return self._plans(data, self._aim(data), rng)
+
+    def _aim(self, data: Dataset) -> Targets:
+        """Check the common parameters, and settle the size of each class."""
         check_flag(self.scale, "scale")
         thread_count(self.n_jobs)
         targets = self._targets(data)
@@ -104,7 +108,7 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
             labels[code]: self._reported(count, int(data.counts[code]))
             for code, count in targets.items()
         }
-        return self._plans(data, targets, rng)
+        return targets
 
     def _fit(self, table: Table, y: Any, sample_weight: Any) -> Dataset:
         labels, weights = Labels.of(y, len(table)), read_weights(sample_weight, len(table))

@@ -1,6 +1,7 @@
 """Random draws that several samplers make."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,14 +9,26 @@ from rareclass.sampling.plan import Plan
 from rareclass.tables import Dataset
 
 
-def breed(
-    data: Dataset, seeds: np.ndarray, partners: np.ndarray, n_new: int, rng: np.random.Generator
-) -> Iterator[Plan]:
-    """Plans that add rows anywhere between a random seed and one of its row of `partners`."""
-    firsts = np.repeat(seeds, partners.shape[1])
-    while True:
-        pairs = rng.integers(partners.size, size=n_new)
-        yield Plan.breeding(data, firsts[pairs], partners.take(pairs), rng.random(n_new), rng)
+class Couples(NamedTuple):
+    """Pairs of parents. A new row lies from `start` to `start + reach` of the way between them."""
+
+    seeds: np.ndarray
+    mates: np.ndarray
+    start: np.ndarray | None = None  # None is anywhere
+    reach: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, seeds: np.ndarray, partners: np.ndarray) -> "Couples":
+        """Each seed with each of its row of `partners`."""
+        return cls(np.repeat(seeds, partners.shape[1]), partners.ravel())
+
+    def breed(self, data: Dataset, n_new: int, rng: np.random.Generator) -> Iterator[Plan]:
+        """Plans that add rows between random couples."""
+        while True:
+            drawn, gaps = rng.integers(len(self.seeds), size=n_new), rng.random(n_new)
+            if self.start is not None and self.reach is not None:
+                gaps = self.start[drawn] + self.reach[drawn] * gaps
+            yield Plan.breeding(data, self.seeds[drawn], self.mates[drawn], gaps, rng)
 
 
 def apportion(weights: np.ndarray, total: int, rng: np.random.Generator) -> np.ndarray:

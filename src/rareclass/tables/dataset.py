@@ -27,6 +27,8 @@ class Dataset:
     weights : ndarray, optional
     names : list, optional
         Column names, for messages.
+    scaler : Scaler, optional
+        That of a larger table, of which these rows are a part.
     """
 
     matrix: Matrix
@@ -35,6 +37,7 @@ class Dataset:
     labels: np.ndarray
     weights: np.ndarray | None = None
     names: list[Any] | None = None
+    scaler: Scaler | None = None
     _points: dict[bool, Points] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -66,9 +69,9 @@ class Dataset:
         return replace(self, matrix=matrix, classes=self.classes[origins], weights=weights)
 
     def points(self, scale: bool = True, n_jobs: int | None = None) -> Points:
-        """The rows as points, scaled by these rows alone and whatever their weights."""
+        """The rows as points, scaled whatever their weights."""
         if scale not in self._points:
-            scaler = Scaler.fit(
+            scaler = self.scaler or Scaler.fit(
                 self.matrix,
                 self.n_levels,
                 scale=scale,

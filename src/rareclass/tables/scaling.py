@@ -40,24 +40,31 @@ class Scaler:
         n_jobs: int | None = None,
     ) -> Self:
         """Learn from an encoded matrix. Without `for_new_rows`, only its own gaps can be filled."""
-        width, numeric = matrix.shape[1], n_levels == 0
-        weights, center, fills = np.ones(width), np.zeros(width), np.where(numeric, np.nan, -1)
         if sparse.issparse(matrix):
             check_finite(matrix, names)
-            return cls(weights, center, fills, n_levels)
+            width = matrix.shape[1]
+            return cls(np.ones(width), np.zeros(width), np.where(n_levels, -1, np.nan), n_levels)
         summary = _summarise(matrix, row_weights, n_jobs)
         if not (np.maximum(-summary.low, summary.high) <= LARGEST_VALUE).all():
             _refuse(matrix, names)
+        scaler = cls.of(summary, n_levels, scale)
+        for column in np.flatnonzero((n_levels == 0) & (summary.has_gaps | for_new_rows)):
+            scaler.fills[column] = median(matrix[:, column], row_weights)
+        if not (for_new_rows or summary.has_gaps.any()):
+            scaler.fills[:] = np.nan
+        return scaler
+
+    @classmethod
+    def of(cls, summary: "Summary", n_levels: np.ndarray, scale: bool) -> Self:
+        """The scaler of columns with these statistics, less the fills of the numeric ones."""
+        width, numeric = len(n_levels), n_levels == 0
+        weights, center = np.ones(width), np.zeros(width)
         if scale:
             spread = np.where(summary.two_valued, summary.high - summary.low, summary.deviation)
             varies = (summary.high > summary.low) & (spread > 0)
             weights[numeric] = np.divide(1, spread, out=np.zeros(width), where=varies)[numeric]
             center[numeric] = summary.mean[numeric]
-        for column in np.flatnonzero(numeric & (summary.has_gaps | for_new_rows)):
-            fills[column] = _median(matrix[:, column], row_weights)
-        if not (for_new_rows or summary.has_gaps.any()):
-            fills[:] = np.nan
-        return cls(weights, center, fills, n_levels)
+        return cls(weights, center, np.where(numeric, np.nan, -1), n_levels)
 
     def points(self, matrix: Matrix) -> Points:
         if sparse.issparse(matrix):
@@ -99,7 +106,7 @@ def _refuse(matrix: Matrix, names: list[Any] | None) -> NoReturn:
     )
 
 
-def _median(values: np.ndarray, row_weights: np.ndarray | None) -> float:
+def median(values: np.ndarray, row_weights: np.ndarray | None) -> float:
     present = ~np.isnan(values) if row_weights is None else ~np.isnan(values) & (row_weights > 0)
     values = values[present].astype(np.float64)
     if len(values) == 0:
@@ -112,7 +119,9 @@ def _median(values: np.ndarray, row_weights: np.ndarray | None) -> float:
     return float(values[order.take(middle, mode="clip")].mean())
 
 
-class _Summary(NamedTuple):
+class Summary(NamedTuple):
+    """Each column's statistics over its known values."""
+
     mean: np.ndarray
     deviation: np.ndarray
     low: np.ndarray
@@ -120,26 +129,34 @@ class _Summary(NamedTuple):
     two_valued: np.ndarray
     has_gaps: np.ndarray
 
+    @classmethod
+    def of(cls, blocks: list[np.ndarray]) -> "Summary":
+        """Merge the `block_sums` of some blocks of rows."""
+        weight, means, squares, lows, highs, inner, gaps = np.stack(blocks, axis=1)
+        low, high, total = lows.min(axis=0), highs.max(axis=0), weight.sum(axis=0)
+        total[total == 0] = 1
+        with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused by the caller
+            mean = (weight * means).sum(axis=0) / total
+            variance = (squares + weight * (means - mean) ** 2).sum(axis=0) / total
+        between = (inner > 0) | ((low < lows) & (lows < high)) | ((low < highs) & (highs < high))
+        return cls(mean, np.sqrt(variance), low, high, ~between.any(axis=0), gaps.any(axis=0))
 
-def _summarise(matrix: np.ndarray, row_weights: np.ndarray | None, n_jobs: int | None) -> _Summary:
-    """Each column's statistics over its known values, the same for any layout or thread count."""
+
+def block_sums(block: np.ndarray, row_weights: np.ndarray | None = None) -> np.ndarray:
+    sums = np.zeros((7, block.shape[1]))
+    weights = np.ones(len(block)) if row_weights is None else row_weights
+    _block_sums(as_input(block), as_input(weights), *sums)
+    return sums
+
+
+def _summarise(matrix: np.ndarray, row_weights: np.ndarray | None, n_jobs: int | None) -> Summary:
+    """The same for any layout or thread count."""
 
     def summarise_block(rows: slice) -> np.ndarray:
-        weights = np.ones(rows.stop - rows.start) if row_weights is None else row_weights[rows]
-        sums = np.zeros((7, matrix.shape[1]))
-        _block_sums(as_input(matrix[rows]), as_input(weights), *sums)
-        return sums
+        return block_sums(matrix[rows], None if row_weights is None else row_weights[rows])
 
     blocks = spans(len(matrix), max(64, CELLS_PER_BLOCK // matrix.shape[1]))
-    sums = np.stack(thread_map(summarise_block, blocks, n_jobs if len(blocks) > 3 else 1), axis=1)
-    weight, means, squares, lows, highs, inner, gaps = sums
-    low, high, total = lows.min(axis=0), highs.max(axis=0), weight.sum(axis=0)
-    total[total == 0] = 1
-    with np.errstate(invalid="ignore", over="ignore"):  # infinities are refused by the caller
-        mean = (weight * means).sum(axis=0) / total
-        variance = (squares + weight * (means - mean) ** 2).sum(axis=0) / total
-    between = (inner > 0) | ((low < lows) & (lows < high)) | ((low < highs) & (highs < high))
-    return _Summary(mean, np.sqrt(variance), low, high, ~between.any(axis=0), gaps.any(axis=0))
+    return Summary.of(thread_map(summarise_block, blocks, n_jobs if len(blocks) > 3 else 1))
 
 
 @kernel(_nrt=False)

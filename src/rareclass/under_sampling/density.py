@@ -31,13 +31,19 @@ class DensityUnderSampler(UnderSampler):
     ) -> Iterator[Plan]:
         k = check_count(self.k_neighbors, "k_neighbors")
         members = data.members(code)
-        least_spared = size // 2 if len(members) > 2 * size else 0
         while True:
             left = members
-            while len(left) > size:
-                n_removed = min(len(left) - size, (len(left) - least_spared) // 2)
-                n_spared = len(left) - 2 * n_removed
+            for n_removed, n_spared in thinning_passes(len(members), size):
                 spared = sparsest(self._points(data, left), k, n_spared, self.n_jobs)
                 densest = np.delete(np.arange(len(left)), spared)
                 left = np.delete(left, rng.choice(densest, n_removed, replace=False))
             yield Plan.reducing(data, code, left)
+
+
+def thinning_passes(count: int, size: int) -> Iterator[tuple[int, int]]:
+    """For each pass from `count` rows down to `size`: how many go, and how many are spared."""
+    least_spared = size // 2 if count > 2 * size else 0
+    while count > size:
+        n_removed = min(count - size, (count - least_spared) // 2)
+        yield n_removed, count - 2 * n_removed
+        count -= n_removed

@@ -29,8 +29,11 @@ class EditedNearestNeighbours(Cleaner):
     def _disputed(
         self, finder: Finder, points: Points | Index, classes: np.ndarray, codes: list[int]
     ) -> np.ndarray:
-        check_choice(self.kind_sel, "kind_sel", ("all", "mode"))
         rows, nearest = finder.mixed(points, classes, codes)
-        if self.kind_sel == "all":
-            return rows
-        return rows[commonest(classes[nearest]) != classes[rows]]
+        return rows[self._outvoted(classes[rows], classes[nearest])]
+
+    def _outvoted(self, own: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """Which rows go, given their classes and those of their neighbours."""
+        if check_choice(self.kind_sel, "kind_sel", ("all", "mode")) == "all":
+            return (votes != own[:, None]).any(axis=1)
+        return commonest(votes) != own

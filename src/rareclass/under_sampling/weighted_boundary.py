@@ -1,5 +1,6 @@
 from collections.abc import Iterator
 from itertools import repeat
+from typing import NamedTuple
 
 import numpy as np
 
@@ -67,20 +68,21 @@ class WeightedBoundaryUnderSampler(UnderSampler):
         self.clusters_[members] = clusters
         self.is_boundary_[members], self.boundary_weights_[members] = is_boundary, weights
 
-        sizes = np.bincount(clusters)
-        survives = sizes[clusters] >= len(members) / np.count_nonzero(sizes)
-        scores = np.ones(len(members))
+        survival = Survival(np.bincount(clusters))
         if is_boundary.any():
-            survives |= weights >= np.median(weights[is_boundary])
-            scores += weights / weights[is_boundary].mean()
+            weighty = weights[is_boundary]
+            survival = Survival(survival.sizes, np.median(weighty), weighty.mean())
+        survives, scores = survival.judge(clusters, weights)
         if self.sampling_strategy is None:
             self.sampling_strategy_[data.labels.tolist()[code]] = int(survives.sum())
             yield from repeat(Plan.reducing(data, code, members[survives]))
         # Dropped rows are drawn only if there are too few survivors.
         pool = np.flatnonzero(survives if survives.sum() >= size else ~survives)
         certain = np.flatnonzero(survives & (survives.sum() < size))
+        totals = np.bincount(clusters[pool], scores[pool])
         while True:
-            drawn = pool[_draw(clusters[pool], scores[pool], size - len(certain), rng)]
+            waits = rng.exponential(size=len(pool)) / scores[pool]
+            drawn = pool[draw_by_cluster(clusters[pool], waits, totals, size - len(certain), rng)]
             yield Plan.reducing(data, code, members[np.concatenate([certain, drawn])])
 
     def _boundary_weights(self, index: Index) -> np.ndarray:
@@ -88,7 +90,7 @@ class WeightedBoundaryUnderSampler(UnderSampler):
         found = neighbors_among(index, check_count(self.k_neighbors, "k_neighbors"))
         nearest, density = found.indices, local_density(found)
         if self.boundary == "variation":
-            outwardness = density_variation(density, nearest)
+            outwardness = density_variation(density, density[nearest])
         else:
             # Identical rows share their count, which ties would give to the first of them.
             _, groups, copies, _ = index.duplicates
@@ -99,19 +101,40 @@ class WeightedBoundaryUnderSampler(UnderSampler):
         boundary = largest(outwardness, round(share * len(density)))
         is_inner = np.ones(len(density), bool)
         is_inner[boundary] = False
-        nearness = (1 + is_inner[nearest[boundary]].sum(axis=1)) / (1 + nearest.shape[1])
         weights = np.zeros(len(density))
-        weights[boundary] = density[boundary] / density.mean() * nearness
+        weights[boundary] = (
+            density[boundary] / density.mean() * nearness(is_inner[nearest[boundary]])
+        )
         return weights
 
 
-def _draw(
-    clusters: np.ndarray, scores: np.ndarray, size: int, rng: np.random.Generator
+class Survival(NamedTuple):
+    """The size of each cluster, and the median and mean weight of the boundary points."""
+
+    sizes: np.ndarray
+    median: float = np.inf
+    mean: float = 1.0
+
+    def judge(self, clusters: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Which rows survive, and each row's score in a draw."""
+        in_large = self.sizes[clusters] >= self.sizes.sum() / np.count_nonzero(self.sizes)
+        return in_large | (weights >= self.median), 1 + weights / self.mean
+
+
+def nearness(is_inner: np.ndarray) -> np.ndarray:
+    """The smoothed share of inner rows in each row of neighbours."""
+    return (1 + is_inner.sum(axis=1)) / (1 + is_inner.shape[1])
+
+
+def draw_by_cluster(
+    clusters: np.ndarray, waits: np.ndarray, totals: np.ndarray, size: int, rng: np.random.Generator
 ) -> np.ndarray:
-    """Draw by score without replacement, each cluster giving in proportion to its total score."""
-    waits = rng.exponential(size=len(scores)) / scores
+    """Take the shortest waits of each cluster, in proportion to its total score.
+
+    Exponential waits, divided by the scores, make that a draw by score without replacement.
+    """
     order = np.argsort(clusters + waits / (1 + waits))
     ordered, sizes = clusters[order], np.bincount(clusters)
     ranks = np.arange(len(order)) - (np.cumsum(sizes) - sizes)[ordered]
-    turns = (ranks + rng.random(len(sizes))[ordered]) / np.bincount(clusters, scores)[ordered]
+    turns = (ranks + rng.random(len(totals))[ordered]) / totals[ordered]
     return order[largest(-turns, size)]
