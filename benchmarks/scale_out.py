@@ -47,7 +47,9 @@ def read(folder: Path, millions: float) -> tuple[Any, Any]:
 
 
 def rbnr_with_kelm(X: Any, y: Any) -> Any:
-    return KELMClassifier(calibrate=False).fit(*RBNR(random_state=0).fit_resample(X, y))
+    return KELMClassifier(n_landmarks=500, calibrate=False).fit(
+        *RBNR(random_state=0).fit_resample(X, y)
+    )
 
 
 def check_model(model: Any) -> str:
