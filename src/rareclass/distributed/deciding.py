@@ -76,14 +76,21 @@ def _telling(
 ) -> tuple[Piece, np.ndarray, np.ndarray]:
     if len(rows) == 0:
         return rows.piece, np.empty(0), np.empty((0, len(model.classes_)))
-    scores, chances = model._table_scores(as_table(rows.piece.X)), np.ones(len(rows))
-    for code, column in enumerate(model.classes_.searchsorted(rows.coding.labels)):
-        members = np.flatnonzero(rows.classes == code)
-        leads = scores[members, column] - np.delete(scores[members], column, axis=1).max(axis=1)
-        ranks = np.arange(1, len(members) + 1)
-        chances[members[np.argsort(leads)]] = np.minimum(1, budgets[code] / ranks)
+    scores = model._table_scores(as_table(rows.piece.X))
+    columns = model.classes_.searchsorted(rows.coding.labels)
+    chances = keeping_chances(scores[:, columns], rows.classes, budgets)
     kept = np.random.default_rng(seed).random(len(rows)) < chances
     return rows.piece.take(kept), 1 / chances[kept], scores[kept]
+
+
+def keeping_chances(scores: np.ndarray, classes: np.ndarray, budgets: np.ndarray) -> np.ndarray:
+    """1 for as many of each class's hardest rows as its budget, and ever less for the others."""
+    chances = np.ones(len(classes))
+    for code, budget in enumerate(budgets):
+        members = np.flatnonzero(classes == code)
+        leads = scores[members, code] - np.delete(scores[members], code, axis=1).max(axis=1)
+        chances[members[np.argsort(leads)]] = np.minimum(1, budget / np.arange(1, len(members) + 1))
+    return chances
 
 
 def as_training(rows: Rows, weights: np.ndarray | None) -> Training:

@@ -38,10 +38,14 @@ def _side(piece: Piece, folds: np.ndarray, rule: np.ufunc, fold: int) -> Piece:
     return piece.take(rule(folds, fold))
 
 
+def unit_hashes(piece: Piece) -> np.ndarray:
+    """The same number for all rows of a group or, without groups, for all copies of a row."""
+    return hash_pandas_object(piece.X if piece.key is None else _key(piece), index=False).to_numpy()
+
+
 def _hashed(piece: Piece, n_folds: int, seed: int) -> np.ndarray:
-    hashes = hash_pandas_object(piece.X if piece.key is None else _key(piece), index=False)
     salt = hash_array(np.array([seed + 1], np.uint64))
-    return (hash_array(hashes.to_numpy() + salt) % n_folds).astype(np.int16)
+    return (hash_array(unit_hashes(piece) + salt) % n_folds).astype(np.int16)
 
 
 def _period(times: np.ndarray, cuts: np.ndarray) -> np.ndarray:
