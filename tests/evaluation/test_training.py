@@ -60,7 +60,8 @@ def test_copies_do_not_narrow_the_intervals():
 
 
 def test_calibration_by_hand():
-    low, high = calibration(np.array([0, 0, 1, 1, 0], bool), np.array([0.2, 0.2, 0.26, 0.8, 0.8]))
+    rare, chances = np.array([0, 0, 1, 1, 0], bool), np.array([0.2, 0.2, 0.26, 0.8, 0.8])
+    low, high = calibration(rare, chances, np.ones(5))
     assert (low.rows, low.predicted, low.observed.value) == pytest.approx((3, 0.22, 1 / 3))
     assert (high.rows, high.predicted, high.observed.value) == pytest.approx((2, 0.8, 0.5))
 

@@ -16,10 +16,17 @@ def _option(name: str, metavar: str | None, text: str) -> Any:
 
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="A CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM table.")
+    Path,
+    typer.Argument(
+        metavar="FILE",
+        help="A CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM table, or a Parquet folder.",
+    ),
 ]
 TableOutput = Annotated[
-    Path, _option("--output", "FILE", "A .csv, .tsv or .parquet file to write.")
+    Path,
+    _option(
+        "--output", "FILE", "A .csv, .tsv or .parquet file to write; with --scheduler, a folder."
+    ),
 ]
 Target = Annotated[str, _option("--target", "COL", "The column of class labels.")]
 Rare = Annotated[
@@ -89,6 +96,15 @@ TrainShares = Annotated[
 ]
 Seed = Annotated[int, _option("--seed", "N", "Fixes the folds and every random draw.")]
 Jobs = Annotated[int | None, _option("--jobs", "N", "Cores to use. By default, all.")]
+Scheduler = Annotated[
+    str | None,
+    _option(
+        "--scheduler",
+        "ADDRESS",
+        "Work on Parquet in parts, on the Dask cluster at this address. 'local' starts one on "
+        "this machine.",
+    ),
+]
 Json = Annotated[Path | None, _option("--json", "FILE", "Write every fold's scores here.")]
 Report = Annotated[Path | None, _option("--report", "FILE", "Write an HTML page here.")]
 Resume = Annotated[

@@ -1,11 +1,15 @@
 """`rareclass resample`."""
 
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from rareclass.cli import options
+from rareclass.cli.cluster import check_cluster, connected, refuse
 from rareclass.cli.running import plain_messages, split_target
 
 if TYPE_CHECKING:
@@ -45,6 +49,7 @@ def resample(
     drop: options.Drop = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     *,
     reading: "Reading",
 ) -> None:
@@ -56,27 +61,39 @@ def resample(
     from rareclass.io.reading import read_source
     from rareclass.io.saving import output_format, save_table
     from rareclass.io.spelling import spell_column
-    from rareclass.io.writing import check_output
+    from rareclass.io.writing import check_output, check_output_folder
 
     with plain_messages():
+        added = ["synthetic"] * mark + ["parent1", "parent2"] * parents
+        if scheduler is not None:
+            refuse(parents="a cluster keeps no record of them" if parents else None)
+            check_output_folder(output, [file])
+            check_cluster()
+            from rareclass.cli.partitions import Partitions
+            from rareclass.cli.resample_parts import resample_parts
+            from rareclass.evaluation.cluster.methods import cluster_sampler
+
+            sampler = cluster_sampler(_make_sampler(method, ratio, seed, jobs))
+            with connected(scheduler, jobs, [file]), _naming_ratio():
+                parts = Partitions.open(file, reading, target, drop or ())
+                _check_free(added, parts.empty.columns, file)
+                _show_counts(output, *resample_parts(parts, sampler, rare or (), mark, output))
+            return
+
         check_output(output, [file])
         as_cells = output_format(output) != "parquet"
         sampler = _make_sampler(method, ratio, seed, jobs)
         source = read_source(file, reading, as_cells or [target])
         table, decimal = source.typed(target, drop or (), reading)
-        added = ["synthetic"] * mark + ["parent1", "parent2"] * parents
-        if taken := [name for name in added if name in table.columns]:
-            raise ValueError(f"{file} already has a column {taken[0]!r}. Rename it, or --drop it.")
+        _check_free(added, table.columns, file)
         X, labels = split_target(table, target)
         check_few_classes(labels.n_unique(), len(labels))
         y: Any = labels
         if rare:
             problem = Problem.of(X, labels, rare, file.name, join_twins=False)
             y = problem.labels[problem.classes]
-        try:
+        with _naming_ratio():
             rows, _ = sampler.fit_resample(X, y)
-        except ValueError as error:
-            raise ValueError(str(error).replace("sampling_strategy", "--ratio")) from None
 
         plan, written, date_format = sampler.plan_, source.cells, reading.date_format
         if source.format == "parquet":
@@ -96,7 +113,21 @@ def resample(
         rows = rows.with_columns(marks for marks in _provenance(plan) if marks.name in added)
         separator = source.separator if source.format == "delimited" else None
         save_table([rows], output, rows.columns, separator)
-        _show_counts(labels, plan, output)
+        sides = labels, labels.gather(plan.kept), labels.gather(plan.parents[:, 0])
+        _show_counts(output, *(Counter(side.to_list()) for side in sides))
+
+
+def _check_free(added: list[str], columns: list[str], file: Path) -> None:
+    if taken := [name for name in added if name in columns]:
+        raise ValueError(f"{file} already has a column {taken[0]!r}. Rename it, or --drop it.")
+
+
+@contextmanager
+def _naming_ratio() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(str(error).replace("sampling_strategy", "--ratio")) from None
 
 
 def _make_sampler(method: str, ratio: float | None, seed: int, jobs: int | None) -> "Sampler":
@@ -142,18 +173,15 @@ def _provenance(plan: "Plan") -> "pl.DataFrame":
     )
 
 
-def _show_counts(labels: "pl.Series", plan: "Plan", output: Path) -> None:
-    from collections import Counter
-
+def _show_counts(output: Path, before: Counter[Any], kept: Counter[Any], new: Counter[Any]) -> None:
     from rich.console import Console
 
     from rareclass.report.text import plain
 
-    kept, new = (Counter(labels.gather(rows).to_list()) for rows in (plan.kept, plan.parents[:, 0]))
-    lines = [f"Wrote {len(plan):,} rows to {output}."] + [
+    lines = [f"Wrote {kept.total() + new.total():,} rows to {output}."] + [
         f"  {label}: {count:,} -> {kept[label] + new[label]:,} "
         f"({kept[label]:,} real, {new[label]:,} new)"
-        for label, count in Counter(labels.to_list()).most_common()
+        for label, count in before.most_common()
     ]
     lines.append("Train on these rows, but test on others that were set aside before resampling.")
     for line in lines:

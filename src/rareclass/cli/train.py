@@ -1,6 +1,6 @@
 """`rareclass train`."""
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from rareclass.cli import options
+from rareclass.cli.cluster import check_cluster, connected
 from rareclass.cli.running import (
     command_line,
     plain_messages,
@@ -60,6 +61,7 @@ def train(
     ] = None,
     seed: options.Seed = 0,
     jobs: options.Jobs = None,
+    scheduler: options.Scheduler = None,
     report: options.Report = None,
     *,
     reading: "Reading",
@@ -90,24 +92,46 @@ def train(
             false_alarm_rate=false_alarm_rate,
             flagged_share=flagged_share,
         )
-        source, table, mark = read_structured(file, reading, target, groups, time, drop or ())
-        X, y = split_target(table, target)
         origin = Origin(
             target,
-            source.cells.width,
-            text=reading.text_columns(X.columns),
             missing=list(reading.missing),
             decimal=reading.decimal,
             date_format=reading.date_format,
-            day_formats=source.day_formats(X, reading.date_format),
-            decimal_comma=mark == ",",
-            truths=[column.name for column in X if column.dtype.to_python() is bool],
         )
-        del source  # its cells take more memory than the table
-        problem = Problem.of(X, y, rare or (), file.name, groups=groups, time=time)
-        _check_cost_columns([miss_cost, false_alarm_cost], problem.summary.columns)
-        with progress_bar() as progress:
-            model, assessment = training.train(
+        problem: Any
+        learn: Any = training.train
+        name = file.absolute().name
+        with ExitStack() as stack:
+            if scheduler is None:
+                source, table, mark = read_structured(
+                    file, reading, target, groups, time, drop or ()
+                )
+                X, y = split_target(table, target)
+                origin = replace(
+                    origin,
+                    width=source.cells.width,
+                    day_formats=source.day_formats(X, reading.date_format),
+                    decimal_comma=mark == ",",
+                )
+                del source  # its cells take more memory than the table
+                problem = Problem.of(X, y, rare or (), name, groups=groups, time=time)
+            else:
+                check_cluster(groups, time)
+                from rareclass.cli.partitions import Partitions
+                from rareclass.evaluation import cluster
+                from rareclass.evaluation.cluster.methods import Recipe
+
+                Recipe.of(training.one_method(method))  # refused before any row is read
+                stack.enter_context(connected(scheduler, jobs, [file]))
+                parts = Partitions.open(file, reading, target, drop or (), groups, time)
+                X, _ = split_target(parts.empty, target)
+                origin = replace(origin, width=len(parts.parts[0].schema))
+                problem, learn = parts.problem(rare or (), name), cluster.train
+            truths = [column.name for column in X if column.dtype.to_python() is bool]
+            origin = replace(origin, text=reading.text_columns(X.columns), truths=truths)
+            _check_cost_columns([miss_cost, false_alarm_cost], problem.summary.columns)
+            progress = stack.enter_context(progress_bar())
+            model, assessment = learn(
                 problem,
                 method,
                 goal,
@@ -125,7 +149,8 @@ def train(
                 write_whole(report, as_html(assessment))
         finally:
             show(assessment, console)
-        console.print(plain(f"Saved the model of all rows as {output}."), soft_wrap=True)
+        which = "of all rows " if scheduler is None else ""
+        console.print(plain(f"Saved the model {which}as {output}."), soft_wrap=True)
 
 
 def _operating_point(

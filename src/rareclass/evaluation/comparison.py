@@ -11,7 +11,7 @@ from rareclass.evaluation.experiment import Experiment, Progress, naming
 from rareclass.evaluation.fingerprints import versions
 from rareclass.evaluation.methods import Method, make_methods, with_baseline
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.protocols import DEFAULT, PROTOCOLS
+from rareclass.evaluation.protocols import DEFAULT, PROTOCOLS, Protocol
 from rareclass.evaluation.results import SCORES, Comparison, ranked
 from rareclass.evaluation.statistics import paired_tests, rank_methods
 from rareclass.evaluation.verdict import judge
@@ -98,13 +98,7 @@ def compare(
     Comparison
     """
     usual = PROTOCOLS[check_choice(protocol, "protocol", PROTOCOLS)] if protocol else DEFAULT
-    folds = check_count(usual.folds if folds is None else folds, "folds", least=2)
-    if repeats is None:
-        repeats = usual.repeats if time is None else 1
-    repeats = check_count(repeats, "repeats")
-    if repeats > 1 and time is not None:
-        raise ValueError("Folds by time are the same in every repeat. Leave out --repeats.")
-    tested = [check_choice(s, "A score", SCORES) for s in _as_list(scores) or usual.scores]
+    folds, repeats, tested = check_design(usual, folds, repeats, scores, time is not None)
     shares = {
         check_number(s, "A training share", high=1, above=True) for s in _as_list(train_shares)
     }
@@ -131,14 +125,28 @@ def compare(
         seed=seed,
         methods=list(chosen),
         baseline=baseline,
-        scores=list(dict.fromkeys(tested)),
+        scores=tested,
         protocol=protocol,
         train_shares=experiment.shares if len(experiment.shares) > 1 else [],
         versions=dict(versions()),
     )
     data = ["datasets" if y is None else "X, y", *_written(groups=groups, time=time)]
     call = _call(comparison, ", ".join(data), chosen, rare)
-    return replace(_with_findings(comparison), rerun=call)
+    return replace(with_findings(comparison), rerun=call)
+
+
+def check_design(
+    usual: Protocol, folds: int | None, repeats: int | None, scores: Any, by_time: bool
+) -> tuple[int, int, list[str]]:
+    """The folds, the repeats and the scores to test."""
+    folds = check_count(usual.folds if folds is None else folds, "folds", least=2)
+    if repeats is None:
+        repeats = 1 if by_time else usual.repeats
+    repeats = check_count(repeats, "repeats")
+    if repeats > 1 and by_time:
+        raise ValueError("Folds by time are the same in every repeat. Leave out --repeats.")
+    tested = [check_choice(s, "A score", SCORES) for s in _as_list(scores) or usual.scores]
+    return folds, repeats, list(dict.fromkeys(tested))
 
 
 def _problems(
@@ -170,7 +178,7 @@ def _problems(
     return problems
 
 
-def _with_findings(comparison: Comparison) -> Comparison:
+def with_findings(comparison: Comparison) -> Comparison:
     baseline, scores = comparison.baseline, comparison.scores
     tests = []
     for dataset in comparison.datasets:

@@ -4,7 +4,7 @@ import heapq
 import sys
 import time
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -180,19 +180,7 @@ class Fit:
     def run(self, threads: int) -> FoldResult:
         """Fit a fresh copy and score it on the test rows; errors and warnings are recorded."""
         fold = self.fold
-        # BLAS rounds differently with each number of threads.
-        with (
-            _libraries(len(sys.modules)).limit(limits={"blas": 1, "openmp": threads}),
-            _seeded_numpy(fold.seed),
-            warnings.catch_warnings(record=True) as caught,
-        ):
-            warnings.simplefilter("default")
-            try:
-                result = self._fit_and_score(threads)
-            except Exception as error:
-                message = f"{type(error).__name__}: {error}"
-                result = FoldResult(fold.repeat, fold.number, error=message)
-        return replace(result, warnings=sorted({str(warning.message) for warning in caught}))
+        return recorded(lambda: self._fit_and_score(threads), fold.place, fold.seed, threads)
 
     def _fit_and_score(self, threads: int) -> FoldResult:
         problem, fold = self.problem, self.fold
@@ -205,6 +193,24 @@ class Fit:
             fit_within(structure, model, rows, labels[problem.classes[train]])
         result = FoldResult(fold.repeat, fold.number, fit_seconds=sum(laps))
         return replace(result, **score_fold(model, problem, fold.test, labels))
+
+
+def recorded(
+    job: Callable[[], FoldResult], place: tuple[int, int], seed: int, threads: int
+) -> FoldResult:
+    """A fold's result with its warnings, or the error that stopped it."""
+    # BLAS rounds differently with each number of threads.
+    with (
+        _libraries(len(sys.modules)).limit(limits={"blas": 1, "openmp": threads}),
+        _seeded_numpy(seed),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.simplefilter("default")
+        try:
+            result = job()
+        except Exception as error:
+            result = FoldResult(*place, error=f"{type(error).__name__}: {error}")
+    return replace(result, warnings=sorted({str(warning.message) for warning in caught}))
 
 
 @lru_cache(1)

@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -17,6 +17,50 @@ from rareclass.geometry.duplicates import find_duplicates
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Labels, Schema, Table, as_table
 from rareclass.tables.scaling import check_finite
+
+
+class Classes(NamedTuple):
+    """Labels in classes, of which the first is all that is not rare. `recode` gives each label's.
+
+    `labels` has the commonest label of each class, and `pooled` those that became one.
+    """
+
+    recode: np.ndarray
+    labels: np.ndarray
+    counts: dict[str, int]
+    rare: list[str]
+    pooled: list[str]
+
+    @property
+    def outputs(self) -> np.ndarray:
+        """What a saved model calls each class."""
+        return np.array(list(self.counts), object) if self.pooled else self.labels
+
+    @classmethod
+    def of(cls, labels: np.ndarray, counts: np.ndarray, rare: Sequence[Any]) -> "Classes":
+        values = labels.tolist()
+        chosen = {_find(label, values) for label in rare}
+        chosen = chosen or set(range(len(values))) - {int(counts.argmax())}
+
+        # Class 0 is all that is not rare, so that of two classes the rare one is the positive.
+        order = sorted(chosen, key=lambda code: (-counts[code], code))
+        rare_names = [str(values[code]) for code in order]
+        others = [str(value) for code, value in enumerate(values) if code not in chosen]
+        names = [_joint_name(others, rare_names), *rare_names] if others else rare_names
+        recode = np.zeros(len(values), np.intp)
+        recode[order] = np.arange(len(order)) + bool(others)
+
+        sizes = np.bincount(recode, counts).astype(np.intp)
+        if sizes[0] < sizes.max() or not others:
+            warnings.warn(
+                f"{names[sizes.argmax()]!r} counts as rare but is the largest class. It is scored, "
+                "but samplers and tuned thresholds favour the smaller ones.",
+                stacklevel=4,
+            )
+        commonest_first = np.argsort(-counts, kind="stable")
+        _, firsts = np.unique(recode[commonest_first], return_index=True)
+        own, sized = labels[commonest_first[firsts]], dict(zip(names, sizes.tolist(), strict=True))
+        return cls(recode, own, sized, rare_names, others if len(others) > 1 else [])
 
 
 @dataclass(frozen=True)
@@ -55,27 +99,8 @@ class Problem:
         labels, schema = Labels.of(y, len(table)), Schema.of(table)
         matrix = schema.encode(table)
         check_finite(matrix, table.names)
-        values = labels.values.tolist()
-        counts = np.bincount(labels.codes)
-        chosen = {_find(label, values) for label in rare}
-        chosen = chosen or set(range(len(values))) - {int(counts.argmax())}
-
-        # Class 0 is all that is not rare, so that of two classes the rare one is the positive.
-        order = sorted(chosen, key=lambda code: (-counts[code], code))
-        rare_names = [str(values[code]) for code in order]
-        others = [str(value) for code, value in enumerate(values) if code not in chosen]
-        names = [_joint_name(others, rare_names), *rare_names] if others else rare_names
-        recode = np.zeros(len(values), np.intp)
-        recode[order] = np.arange(len(order)) + bool(others)
-        classes = recode[labels.codes]
-
-        sizes = np.bincount(classes)
-        if sizes[0] < sizes.max() or not others:
-            warnings.warn(
-                f"{names[sizes.argmax()]!r} counts as rare but is the largest class. It is scored, "
-                "but samplers and tuned thresholds favour the smaller ones.",
-                stacklevel=3,
-            )
+        found = Classes.of(labels.values, np.bincount(labels.codes), rare)
+        classes, own = found.recode[labels.codes], found.labels
         columns = [str(column) for column in table.names or range(table.shape[1])]
         duplicates = len(table) - len(find_duplicates(matrix).firsts)
         twins = find_twins(matrix) if duplicates and join_twins and structure.independent else None
@@ -84,15 +109,12 @@ class Problem:
             rows=len(table),
             columns=columns,
             text_columns=[columns[position] for position in np.flatnonzero(schema.n_levels)],
-            class_counts=dict(zip(names, sizes.tolist(), strict=True)),
-            rare=rare_names,
-            pooled=others if len(others) > 1 else [],
+            class_counts=found.counts,
+            rare=found.rare,
+            pooled=found.pooled,
             duplicates=duplicates,
             duplicates_together=twins is not None,
         )
-        commonest_first = np.argsort(-counts, kind="stable")
-        _, firsts = np.unique(recode[commonest_first], return_index=True)
-        own = labels.values[commonest_first[firsts]]
         kinds = type(table.native), [str(kind) for kind in getattr(table.native, "dtypes", ())]
         digest = fingerprint(matrix, schema, kinds, classes, own, summary, structure)
         is_sparse = sparse.issparse(matrix)

@@ -34,7 +34,8 @@ class Splitting:
 
     The columns are None where values were given instead. `groups` is their number, and
     `fewest_groups` the fewest that a class is found in. `folds` is the number made in a repeat;
-    `train_rows` and, by class, `test_rows` are those of the first.
+    `train_rows` and, by class, `test_rows` are those of the first. On a cluster, folds at random
+    are not `stratified`, and very many groups are not counted.
     """
 
     by: list[str] = field(default_factory=list)
@@ -45,6 +46,7 @@ class Splitting:
     folds: int = 0
     train_rows: list[int] = field(default_factory=list)
     test_rows: dict[str, list[int]] = field(default_factory=dict)
+    stratified: bool = True
 
     def note(self, asked: int) -> str:
         """In plain words, given the number of folds asked for; empty for folds at random."""
@@ -57,7 +59,8 @@ class Splitting:
             others = " of other groups" if self.groups else ""
             how = f"each fold tests on one period, and trains on {sizes}{others}"
         else:
-            how = f"each of the {self.groups:,} is held out whole"
+            each = f"each of the {self.groups:,}" if self.groups else "each"
+            how = f"{each} is held out whole"
         fewer = f" There are {self.folds} folds, not {asked}, so that each has every class."
         return f"Split by {by}: {how}.{fewer if self.folds < asked else ''}"
 
@@ -67,7 +70,8 @@ class DataSummary:
     """A data set as the methods saw it. `pooled` lists the labels that became one class.
 
     `duplicates` counts the rows that repeat an earlier one, whatever their labels, and
-    `duplicates_together` says whether all copies of a row were given the same fold.
+    `duplicates_together` says whether all copies of a row were given the same fold. On a
+    cluster they are not counted, and `notes` say what else differs there.
     """
 
     name: str
@@ -77,9 +81,10 @@ class DataSummary:
     class_counts: dict[str, int]
     rare: list[str]
     pooled: list[str]
-    duplicates: int = 0
+    duplicates: int | None = 0
     duplicates_together: bool = False
     split: Splitting = field(default_factory=Splitting)
+    notes: list[str] = field(default_factory=list)
 
     @property
     def duplicates_note(self) -> str:
@@ -300,7 +305,8 @@ class Comparison:
         counts = sorted({data.split.folds or self.folds for data in self.datasets} or {self.folds})
         number = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
         by = " and ".join(sorted({key for data in self.datasets for key in data.split.by}))
-        return f"{number} folds by {by}" if by else f"{number} stratified folds"
+        kind = "stratified" if all(data.split.stratified for data in self.datasets) else "random"
+        return f"{number} folds by {by}" if by else f"{number} {kind} folds"
 
     def results_on(self, dataset: str) -> list[MethodResult]:
         """One data set's results, the best first."""

@@ -1,35 +1,68 @@
 """A fitted model's scores on a fold's test rows."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.metrics import confusion_matrix, precision_recall_curve, roc_auc_score
+from sklearn.metrics import precision_recall_curve, roc_auc_score
 
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.decision import Decider
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import RECALLS, Curves, Scores, summarise
+from rareclass.evaluation.results import RECALLS, Curves, DataSummary, Scores, summarise
 from rareclass.metrics.counts import Counts
+
+
+class Tested(NamedTuple):
+    """What a model made of held-out rows, each of which stands for `weights` rows.
+
+    `chances` has a column for each class, and `costs` those of a miss and of a false alarm. Rows
+    that share one of the `units` are alike.
+    """
+
+    truth: np.ndarray
+    decisions: np.ndarray
+    chances: np.ndarray
+    weights: np.ndarray
+    units: np.ndarray | None = None
+    costs: np.ndarray | None = None
+
+    @classmethod
+    def join(cls, parts: "list[Tested]") -> "Tested":
+        sides = zip(*parts, strict=True)
+        return cls._make(None if side[0] is None else np.concatenate(side) for side in sides)
+
+    @property
+    def confusion(self) -> np.ndarray:
+        size = self.chances.shape[1]
+        cells = np.bincount(self.truth * size + self.decisions, self.weights, size * size)
+        return np.rint(cells).astype(np.int64).reshape(size, size)
 
 
 def score_fold(
     model: Any, problem: Problem, test: np.ndarray, labels: np.ndarray
 ) -> dict[str, Any]:
     """The fields of a `FoldResult`. `labels` is what the model calls each class."""
-    rows, truth, rare = problem.rows(test), problem.classes[test], problem.summary.rare
+    rows, truth = problem.rows(test), problem.classes[test]
     decisions = np.ravel(model.predict(rows))[:, None] == labels
     if not decisions.any(axis=1).all():
         raise ValueError(f"predict gave values other than the labels {labels.tolist()}.")
-    confusion = confusion_matrix(truth, decisions.argmax(axis=1), labels=range(len(labels)))
-    counts, ranking = Counts.of_matrix(confusion), _ranking(model, rows, labels, decisions)
+    ranking = _ranking(model, rows, labels, decisions)
+    tested = Tested(truth, decisions.argmax(axis=1), ranking, np.ones(len(truth)))
+    return fold_scores(tested, problem.summary)
+
+
+def fold_scores(tested: Tested, data: DataSummary) -> dict[str, Any]:
+    """The fields of a `FoldResult`. Only the order of each class's `chances` counts."""
+    truth, ranking, weights, rare = tested.truth, tested.chances, tested.weights, data.rare
+    counts = Counts.of_matrix(confusion := tested.confusion)
     classes: dict[str, Scores] = {}
     curves: Curves = {}
-    for code, name in enumerate(problem.summary.class_counts):
-        curve = precision_recall_curve(truth == code, ranking[:, code])
+    for code, name in enumerate(data.class_counts):
+        curve = precision_recall_curve(truth == code, ranking[:, code], sample_weight=weights)
         precision, recall = curve[0][-2::-1], curve[1][-2::-1]
         classes[name] = {
             "average_precision": min(1.0, float(np.diff(recall, prepend=0) @ precision)),
-            "roc_auc": float(roc_auc_score(truth == code, ranking[:, code])),
+            "roc_auc": float(roc_auc_score(truth == code, ranking[:, code], sample_weight=weights)),
             "f1": float(counts.f1[code]),
             "gmean": float(counts.gmean[code]),
             "recall": float(counts.recall[code]),

@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import confusion_matrix
 
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.costs import Costs, is_by_cost
@@ -15,14 +14,20 @@ from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.thresholds import Threshold, check_threshold
 from rareclass.classifiers.training import usual_folds
 from rareclass.evaluation.experiment import Progress
-from rareclass.evaluation.folds import Fold, describe_folds, fresh_copy, outer_folds
+from rareclass.evaluation.folds import describe_folds, fresh_copy, outer_folds
 from rareclass.evaluation.inner import fit_within
-from rareclass.evaluation.methods import make_methods
+from rareclass.evaluation.methods import Method, make_methods
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.training_columns import MOST_COLUMNS, find_suspects, shuffling_losses
+from rareclass.evaluation.results import DataSummary
+from rareclass.evaluation.scoring import Tested
+from rareclass.evaluation.training_columns import (
+    MOST_COLUMNS,
+    find_suspects,
+    importances,
+    shuffling_losses,
+)
 from rareclass.evaluation.training_scores import (
     Assessment,
-    Importance,
     calibration,
     estimate,
     precisions,
@@ -31,11 +36,16 @@ from rareclass.runtime.checks import check_count
 from rareclass.runtime.threads import thread_count
 
 
-def make_model(method: str, threshold: Threshold = None) -> Any:
-    """A method of the catalogue, calibrated and with an operating point; by default the best F1."""
+def one_method(method: str) -> Method:
     [chosen, *others] = make_methods(method).values()
     if others:
         raise ValueError(f"Name one method to train, not {method!r}. 'compare' takes several.")
+    return chosen
+
+
+def make_model(method: str, threshold: Threshold = None) -> Any:
+    """A method of the catalogue, calibrated and with an operating point; by default the best F1."""
+    chosen = one_method(method)
     model = chosen.estimator
     if not isinstance(model, Decider):
         model = ResampledClassifier(None, model)
@@ -67,8 +77,7 @@ def train(
     share `time_budget` equally.
     """
     recipe, data = make_model(method, threshold), problem.summary
-    if problem.classes.min() or np.bincount(problem.classes).argmax():
-        raise ValueError("The largest class cannot be the rare one. Name others with --rare.")
+    check_rare_are_small(data)
     costs = Costs.of(threshold, problem.table) if is_by_cost(threshold) else None
     if folds is None:
         folds = min(usual_folds(data.rows), max(2, problem.scarcest(problem.twins)[1]))
@@ -76,7 +85,7 @@ def train(
     problem.check_enough_rows(asked)
     splits = outer_folds(problem, asked, 1, check_count(seed, "The seed", least=0))
     if time_budget is not None:
-        _share_out(recipe, time_budget / (len(splits) + 1))
+        share_out(recipe, time_budget / (len(splits) + 1))
     threads = thread_count(n_jobs)
     labels = np.array(list(data.class_counts), object) if data.pooled else problem.labels
     outputs = np.argsort(np.argsort(labels)).tolist()
@@ -91,7 +100,7 @@ def train(
     chances, decisions, losses = [], [], []
     progress(0, len(splits) + 1, "")
     for fold in splits:
-        with _fitting_on(fold):
+        with fitting_on(fold.number, len(fold.train)):
             model = fit(fold.train)
         rows, truth = problem.rows(fold.test), problem.classes[fold.test]
         chances.append(model.predict_proba(rows)[:, outputs])
@@ -102,73 +111,75 @@ def train(
     model = fit(np.arange(data.rows))
     progress(len(splits) + 1, len(splits) + 1, "on all rows")
 
-    tested = np.concatenate([fold.test for fold in splits])
-    scores = _score(problem, tested, np.concatenate(chances), np.concatenate(decisions), costs)
-    columns = [
-        Importance(column, float(by_fold.mean()), by_fold.tolist())
-        for column, by_fold in zip(data.columns, np.transpose(losses), strict=False)
-    ]
-    return model, Assessment(
-        data=replace(data, split=describe_folds(problem, splits)),
-        method=method,
-        goal=model.threshold,
-        threshold=model.threshold_,
-        folds=asked,
-        columns=sorted(columns, key=lambda column: -column.loss),
-        suspects=find_suspects(problem, columns, threads),
-        explanation=getattr(getattr(model, "estimator_", model), "explanation_", ""),
-        **scores,
+    held = np.concatenate([fold.test for fold in splits])
+    units = problem.twins if problem.structure.groups is None else problem.structure.groups
+    tested = Tested(
+        problem.classes[held],
+        np.concatenate(decisions),
+        np.concatenate(chances),
+        np.ones(len(held)),
+        None if units is None else units[held],
+        None if costs is None else np.column_stack(costs.per_row(problem.table))[held],
     )
+    data = replace(data, split=describe_folds(problem, splits))
+    assessment = assess(model, method, data, asked, tested, losses)
+    return model, replace(assessment, suspects=find_suspects(problem, assessment.columns, threads))
+
+
+def check_rare_are_small(data: DataSummary) -> None:
+    if max(data.class_counts, key=data.class_counts.__getitem__) in data.rare:
+        raise ValueError("The largest class cannot be the rare one. Name others with --rare.")
 
 
 @contextmanager
-def _fitting_on(fold: Fold) -> Iterator[None]:
+def fitting_on(fold: int, rows: int) -> Iterator[None]:
     """The last fit's warnings speak for the saved model, and a fold's error is not the file's."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except ValueError as error:
         raise ValueError(
-            f"Fold {fold.number}, learning from {len(fold.train):,} of the rows, failed: {error}"
+            f"Fold {fold}, learning from {rows:,} of the rows, failed: {error}"
         ) from error
 
 
-def _share_out(recipe: Any, seconds: float) -> None:
+def share_out(recipe: Any, seconds: float) -> None:
     keys = [key for key in recipe.get_params() if key.endswith("time_budget")]
     if not keys:
         raise ValueError("--time-budget is for --method auto. The others take the time they need.")
     recipe.set_params(**dict.fromkeys(keys, seconds))
 
 
-def _score(
-    problem: Problem,
-    tested: np.ndarray,
-    chances: np.ndarray,
-    decisions: np.ndarray,
-    costs: Costs | None,
-) -> dict[str, Any]:
-    """The fields of an `Assessment` that the held-out predictions decide."""
-    truth, names = problem.classes[tested], list(problem.summary.class_counts)
+def assess(
+    model: Any, method: str, data: DataSummary, folds: int, tested: Tested, losses: list[np.ndarray]
+) -> Assessment:
+    """The final model's settings, with what the folds' models made of held-out rows."""
+    truth, decisions, chances, weights, units, costs = tested
     rare, flagged, alarm = truth > 0, decisions > 0, chances[:, 1:].sum(axis=1)
-    units = problem.twins if problem.structure.groups is None else problem.structure.groups
-    units = None if units is None else units[tested]
     spent = {}
     if costs is not None:
-        miss, false_alarm = (cost[tested] for cost in costs.per_row(problem.table))
         none = np.zeros_like(flagged)
         policies = {"with the model": flagged, "flagging none": none, "flagging all": ~none}
         for policy, alarms in policies.items():
-            spent[policy] = float(np.where(alarms, false_alarm * ~rare, miss * rare).mean())
-    return {
-        "alarm": estimate(rare, flagged, alarm, units),
-        "classes": {
-            name: estimate(truth == code, decisions == code, chances[:, code], units)
-            for code, name in enumerate(names)
-            if code and len(names) > 2
+            errors = np.where(alarms, costs[:, 1] * ~rare, costs[:, 0] * rare)
+            spent[policy] = float(np.average(errors, weights=weights))
+    return Assessment(
+        data=data,
+        method=method,
+        goal=model.threshold,
+        threshold=model.threshold_,
+        folds=folds,
+        alarm=estimate(rare, flagged, alarm, units, weights),
+        classes={
+            name: estimate(truth == code, decisions == code, chances[:, code], units, weights)
+            for code, name in enumerate(data.class_counts)
+            if code and len(data.class_counts) > 2
         },
-        "confusion": confusion_matrix(truth, decisions, labels=range(len(names))).tolist(),
-        "precisions": precisions(rare, alarm),
-        "calibration": calibration(rare, alarm),
-        "brier": float(np.mean((alarm - rare) ** 2)),
-        "costs": spent,
-    }
+        confusion=tested.confusion.tolist(),
+        precisions=precisions(rare, alarm, weights),
+        calibration=calibration(rare, alarm, weights),
+        brier=float(np.average((alarm - rare) ** 2, weights=weights)),
+        columns=importances(data.columns, losses),
+        costs=spent,
+        explanation=getattr(getattr(model, "estimator_", model), "explanation_", ""),
+    )

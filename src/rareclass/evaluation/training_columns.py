@@ -19,12 +19,17 @@ _NEGLIGIBLE_LOSS = 0.02
 
 
 def shuffling_losses(
-    model: Any, rows: pl.DataFrame, classes: np.ndarray, outputs: list[int], seed: int
+    model: Any,
+    rows: pl.DataFrame,
+    classes: np.ndarray,
+    outputs: list[int],
+    seed: int,
+    shares: np.ndarray | None = None,
 ) -> np.ndarray:
     """For each column, the fall in average precision, averaged over the rare classes.
 
     `outputs` gives each class's column of `predict_proba`. Large classes are sampled, and
-    weighted back to their sizes.
+    weighted back to their sizes. If the rows are a draw already, each stands for `shares` rows.
     """
     rng = np.random.default_rng(seed)
     present, sizes = np.unique(classes, return_counts=True)
@@ -38,7 +43,11 @@ def shuffling_losses(
     picked, weight = np.concatenate(chosen), np.concatenate(weights)
     sample, truth = rows[picked], classes[picked]
     # Values come from all rows, since the sample has too many rare ones.
-    donors = rows[rng.permutation(rows.height)[: len(picked)]]
+    if shares is None:
+        donors = rows[rng.permutation(rows.height)[: len(picked)]]
+    else:
+        donors = rows[rng.choice(rows.height, len(picked), p=shares / shares.sum())]
+        weight *= shares[picked]
     versions = [sample, *(sample.with_columns(column) for column in donors)]
     chances = model.predict_proba(pl.concat(versions))[:, outputs]
     scores = np.array(
@@ -48,6 +57,15 @@ def shuffling_losses(
         ]
     ).mean(axis=1)
     return scores[0] - scores[1:]
+
+
+def importances(columns: list[str], losses: list[np.ndarray]) -> list[Importance]:
+    """From each fold's `shuffling_losses`, the largest first."""
+    found = [
+        Importance(column, float(by_fold.mean()), by_fold.tolist())
+        for column, by_fold in zip(columns, np.transpose(losses), strict=False)
+    ]
+    return sorted(found, key=lambda column: -column.loss)
 
 
 def find_suspects(problem: Problem, columns: list[Importance], n_jobs: int) -> list[Suspect]:

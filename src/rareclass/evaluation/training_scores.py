@@ -80,7 +80,8 @@ class Assessment:
     def folds_text(self) -> str:
         split = self.data.split
         by = " and ".join(split.by)
-        return f"{split.folds} folds by {by}" if by else f"{split.folds} stratified folds"
+        kind = "stratified" if split.stratified else "random"
+        return f"{split.folds} folds by {by}" if by else f"{split.folds} {kind} folds"
 
     @property
     def tested(self) -> int:
@@ -155,18 +156,23 @@ def wilson(share: float, rows: float) -> Estimate:
 
 
 def estimate(
-    rare: np.ndarray, flagged: np.ndarray, chances: np.ndarray, units: np.ndarray | None
+    rare: np.ndarray,
+    flagged: np.ndarray,
+    chances: np.ndarray,
+    units: np.ndarray | None,
+    weights: np.ndarray | None = None,
 ) -> Estimates:
     """Scores with intervals, widened by a bootstrap where rows come in `units` that are alike."""
     order = np.argsort(-chances)  # so that each draw sorts what is already sorted
     rare, flagged, chances = rare[order], flagged[order], chances[order]
-    shares = _shares(rare, flagged, chances, np.ones(len(rare)))
+    weights = np.ones(len(rare)) if weights is None else weights[order]
+    shares = _shares(rare, flagged, chances, weights)
     found = {name: wilson(*pair) for name, pair in shares.items()}
     if units is not None:
         distinct, codes = np.unique(units[order], return_inverse=True)
         rng, size = np.random.default_rng(0), len(distinct)
         draws = [
-            _shares(rare, flagged, chances, np.bincount(drawn, minlength=size)[codes])
+            _shares(rare, flagged, chances, weights * np.bincount(drawn, minlength=size)[codes])
             for drawn in (rng.integers(size, size=size) for _ in range(_DRAWS))
         ]
         for name, (value, low, high) in found.items():
@@ -200,17 +206,18 @@ def _shares(
     return shares
 
 
-def precisions(rare: np.ndarray, chances: np.ndarray) -> list[float]:
+def precisions(rare: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> list[float]:
     """The precision where each of `RECALLS` is first reached."""
-    curve = Curve.of(chances, rare, np.ones(len(rare)))
+    curve = Curve.of(chances, rare, weights)
     reached = curve.recall.searchsorted(np.maximum(RECALLS, np.finfo(float).tiny))
     return curve.precision[reached].tolist()
 
 
-def calibration(rare: np.ndarray, chances: np.ndarray) -> list[Bin]:
+def calibration(rare: np.ndarray, chances: np.ndarray, weights: np.ndarray) -> list[Bin]:
     places = np.digitize(chances, _BIN_EDGES)
-    members = (places == place for place in np.unique(places))
+    sums = (np.bincount(places, weights * values).tolist() for values in (1, chances, rare))
     return [
-        Bin(int(rows.sum()), float(chances[rows].mean()), wilson(rare[rows].mean(), rows.sum()))
-        for rows in members
+        Bin(round(rows), predicted / rows, wilson(observed / rows, rows))
+        for rows, predicted, observed in zip(*sums, strict=True)
+        if rows
     ]

@@ -1,7 +1,7 @@
 """Tables larger than memory, read a batch of rows at a time."""
 
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from rareclass.io import delimited
+from rareclass.io.folders import Part, list_parts
 from rareclass.io.formats import input_format, open_parquet, open_text
 from rareclass.io.options import Reading
 from rareclass.io.reading import read_source
@@ -21,13 +22,19 @@ class Batches:
     """A file's rows, which can be gone through many times. Cells of a text file are as written.
 
     `header` is its first row as written, or None if the columns have only numbers for names.
-    `separator` is None for a file with types of its own.
+    `separator` is None for a file with types of its own. A folder's rows are in its `parts`.
     """
 
     rows: pl.LazyFrame
     height: int
     header: list[str] | None
     separator: str | None
+    parts: Sequence[Part] = ()
+
+    @classmethod
+    def of_parts(cls, parts: Sequence[Part]) -> "Batches":
+        schema, height = parts[0].schema, sum(part.height for part in parts)
+        return cls(pl.LazyFrame(schema=schema), height, list(schema), None, parts)
 
     @property
     def columns(self) -> list[str]:
@@ -37,6 +44,10 @@ class Batches:
         return self.of(self.columns)
 
     def of(self, columns: list[str]) -> Iterator[pl.DataFrame]:
+        if self.parts:
+            for part in self.parts:
+                yield from (batch.read(columns) for batch in part.cut(BATCH_CELLS))
+            return
         rows = self.rows.select(pl.nth([self.columns.index(name) for name in columns]))
         step = max(1, BATCH_CELLS // len(self.columns))
         for start in range(0, self.height, step):
@@ -51,7 +62,9 @@ def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Ite
     """
     kind, skip = input_format(path, reading), reading.skip
     reading.check_use(path, kind)
-    if kind == "parquet":
+    if path.is_dir():
+        yield Batches.of_parts(list_parts(path))
+    elif kind == "parquet":
         with open_parquet(path) as rows:
             batches = Batches(rows, _height(rows), rows.collect_schema().names(), None)
         yield batches

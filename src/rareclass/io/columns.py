@@ -90,11 +90,11 @@ def read_column(
 
 def read_labels(written: pl.Series, missing: Collection[str]) -> pl.Series:
     labels = filled_cells(written, missing)
-    return _merge_spellings(labels, _plain_labels(labels))
+    return _merge_spellings(labels, plain_labels(labels))
 
 
 @once_per_value
-def _plain_labels(labels: pl.Series) -> pl.Series:
+def plain_labels(labels: pl.Series) -> pl.Series:
     return plain_words(labels).str.replace(r"^\+?(-?\d+)([.,]0+)?$", "$1")  # +1, 1 and 1.0
 
 

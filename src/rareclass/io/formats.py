@@ -12,6 +12,7 @@ import polars as pl
 
 from rareclass.io.aligned import is_aligned
 from rareclass.io.attributes import has_attributes
+from rareclass.io.folders import readable
 from rareclass.io.options import Reading
 from rareclass.io.sparse import is_libsvm
 
@@ -21,6 +22,8 @@ _TEXT_FORMATS = {"arff": has_attributes, "libsvm": is_libsvm, "aligned": is_alig
 
 def input_format(path: Path, reading: Reading) -> str:
     """One of "parquet", "workbook", "arff", "libsvm", "aligned" and "delimited"."""
+    if path.is_dir():
+        return "parquet"
     start = _start(path)
     if start == b"PAR1" or path.suffix.lower() == ".parquet":
         return "parquet"
@@ -53,10 +56,8 @@ def open_text(path: Path, encoding: str) -> Iterator[IO[str]]:
 
 @contextmanager
 def open_parquet(path: Path) -> Iterator[pl.LazyFrame]:
-    try:
+    with readable(path):
         yield pl.scan_parquet(path.resolve(), glob=False)
-    except pl.exceptions.PolarsError as error:
-        raise ValueError(f"{path} is not a readable Parquet file: {error}") from None
 
 
 def _start(path: Path) -> bytes:

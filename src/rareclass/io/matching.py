@@ -2,10 +2,11 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import polars as pl
 
@@ -38,17 +39,39 @@ class Matcher:
         """Each batch as it is written, and as the model takes it."""
         start = 0
         for batch in self.batches:
-            parts = zip(self.sources.items(), self.schema.kinds, self.schema.levels, strict=True)
-            columns = [
-                self._read(batch[source].alias(name), kind, levels, start)
-                for (name, source), kind, levels in parts
-            ]
-            yield batch, pl.DataFrame(columns)
+            yield batch, self.match(batch, start)
             start += batch.height
+        self.tell_unseen()
+
+    def match(self, batch: pl.DataFrame, start: int) -> pl.DataFrame:
+        """Rows as the model takes them. `start` is the number of rows before them."""
+        parts = zip(self.sources.items(), self.schema.kinds, self.schema.levels, strict=True)
+        columns = [
+            self._read(batch[source].alias(name), kind, levels, start)
+            for (name, source), kind, levels in parts
+        ]
+        return pl.DataFrame(columns)
+
+    def detached(self) -> Self:
+        """A copy that has settled everything, to `match` some of a folder's rows elsewhere."""
+        dtypes = self.batches.rows.collect_schema()
+        for (name, source), kind in zip(self.sources.items(), self.schema.kinds, strict=True):
+            if kind not in (None, "text", "numbers") and dtypes[source] == pl.String:
+                self._days_of(name)
+        _ = self.decimal
+        other = copy(self)
+        other.batches = replace(self.batches, parts=())
+        other._unseen, other._examples = Counter(), {}
+        return other
+
+    def tell_unseen(self, detached: Iterable["Matcher"] = ()) -> None:
+        for other in detached:
+            self._unseen.update(other._unseen)
+            self._examples = other._examples | self._examples
         for name, count in self._unseen.items():
             warnings.warn(
                 f"Column {name!r} has categories not seen in training, such as "
-                f"{self._examples[name]!r}, in {count:,} of {start:,} rows.",
+                f"{self._examples[name]!r}, in {count:,} of {self.batches.height:,} rows.",
                 stacklevel=2,
             )
 
@@ -160,17 +183,18 @@ class Matcher:
 
     def _dates(self, cells: pl.Series) -> pl.Series:
         """Read behind a cell of each day in the file: one 24/03 settles all the 01/02."""
-        name = cells.name
+        days, usual = self._days_of(cells.name), self.origin.day_formats.get(cells.name, "")
+        dates = parse_dates(pl.concat([days, cells]), self.origin.date_format, usual)
+        return dates.slice(len(days))
+
+    def _days_of(self, name: str) -> pl.Series:
         if name not in self._days:
-            days = cells.clear()
+            days = pl.Series(name, dtype=pl.String)
             for batch in self.batches.of([self.sources[name]]):
                 days = pl.concat([days, self._filled(batch.to_series()).drop_nulls().alias(name)])
                 days = days.filter(days.str.replace(_TIME_OF_DAY, "").is_first_distinct())
             self._days[name] = days
-        days = self._days[name]
-        usual = self.origin.day_formats.get(name, "")
-        dates = parse_dates(pl.concat([days, cells]), self.origin.date_format, usual)
-        return dates.slice(len(days))
+        return self._days[name]
 
     def _categories(self, written: pl.Series, levels: list[str]) -> pl.Series:
         """A cell that differs from a known level only as `read_table` forgives is that level."""

@@ -15,6 +15,7 @@ from rareclass.io.attributes import read_attributes
 from rareclass.io.columns import as_text, plain_numbers, read_column, read_labels, without_marks
 from rareclass.io.dates import fitting_formats
 from rareclass.io.delimited import read_cells
+from rareclass.io.folders import STORED_INDEX, list_parts
 from rareclass.io.formats import input_format, open_parquet, open_text
 from rareclass.io.numbers import decimal_mark
 from rareclass.io.options import Reading
@@ -48,7 +49,7 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        The file.
+        The file, or a folder of Parquet files, which is read as one table.
     target : str, optional
         The column of class labels. Its cells stay text, and spellings of one label that differ
         only in spaces, letter case or number format become the commonest of them.
@@ -196,12 +197,13 @@ def _listed(names: Collection[str] | None) -> list[str]:
 
 
 def _read_parquet(path: Path) -> pl.DataFrame:
+    if path.is_dir():
+        return pl.concat([part.read() for part in list_parts(path)], rechunk=True)
     with open_parquet(path) as rows:
         table = rows.collect()
     if table.is_empty():
         raise ValueError(f"{path} has no rows.")
-    # pandas stores an unnamed index under this name. Row numbers give sorted labels away.
-    return table.drop("__index_level_0__", strict=False)
+    return table.drop(name for name in table.columns if STORED_INDEX.fullmatch(name))
 
 
 def _select(table: pl.DataFrame, path: Path, drop: list[str], needed: list[str]) -> pl.DataFrame:

@@ -1,18 +1,50 @@
 """Output files: checked before the work starts, and written whole or not at all."""
 
 import os
+import re
 import secrets
-from collections.abc import Iterable, Iterator
+import shutil
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+_MARK = "_RARECLASS"  # an empty file, which readers of Parquet folders pass over
+_OWN_FILES = re.compile(rf"{_MARK}|part-\d+\.parquet")
+
 
 def check_output(path: Path, inputs: Iterable[Path] = ()) -> None:
-    if path.exists():
-        if any(source.exists() and path.samefile(source) for source in inputs):
+    _check_place(path, inputs)
+    if path.exists() and not path.is_file():
+        raise ValueError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+
+
+def check_output_folder(path: Path, inputs: Sequence[Path] = ()) -> None:
+    """Only an empty folder, or one that `replacing_folder` wrote, may be replaced."""
+    _check_place(path, inputs)
+    if any(source.resolve().is_relative_to(path.resolve()) for source in inputs):
+        raise ValueError(f"{path} holds the input. Choose another name for the output.")
+    if path.suffix.lower() in (".csv", ".tsv", ".gz") or (path.exists() and not path.is_dir()):
+        raise ValueError(
+            f"Cannot write {path}: with --scheduler, the output is a folder of Parquet files. "
+            "Name a new folder."
+        )
+    entries = list(path.iterdir()) if path.exists() else []
+    ours = all(entry.is_file() and _OWN_FILES.fullmatch(entry.name) for entry in entries)
+    if entries and not (ours and (path / _MARK).exists()):
+        raise ValueError(
+            f"{path} holds files that rareclass did not write. Name a new or empty folder."
+        )
+
+
+def _check_place(path: Path, inputs: Iterable[Path]) -> None:
+    for source in filter(Path.exists, inputs):
+        if path.exists() and path.samefile(source):
             raise ValueError(f"{path} is an input file. Choose another name for the output.")
-        if not path.is_file():
-            raise ValueError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+        if any(above.exists() and above.samefile(source) for above in path.resolve().parents):
+            raise ValueError(
+                f"{path} is inside the input folder {source}, and would become part of that "
+                "table. Write it elsewhere."
+            )
     folder = path.resolve().parent
     if not folder.is_dir():
         raise ValueError(f"Cannot write {path}: there is no folder {folder}.")
@@ -30,6 +62,31 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def replacing_folder(path: Path) -> Iterator[Path]:
+    """A scratch folder to fill, which takes the place of `path` only if all goes well."""
+    path = path.resolve()
+    partial = path.with_name(f".{secrets.token_hex(8)}.partial")
+    earlier = partial.with_suffix(".earlier")
+    partial.mkdir()
+    try:
+        yield partial
+        (partial / _MARK).touch()
+        check_output_folder(path)  # again, since hours may have passed
+        if path.exists():
+            path.rename(earlier)
+        partial.rename(path)
+    finally:
+        if earlier.exists() and not path.exists():
+            earlier.rename(path)
+        for scratch in (partial, earlier):
+            shutil.rmtree(scratch, ignore_errors=True)
+
+
+def part_file(folder: Path, number: int) -> Path:
+    return folder / f"part-{number:06}.parquet"
 
 
 def write_whole(path: Path, text: str) -> None:

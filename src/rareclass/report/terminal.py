@@ -59,6 +59,7 @@ def _one_dataset(comparison: Comparison, dataset: DataSummary) -> Iterator[Rende
     yield from _introduction(dataset)
     if dataset.split.by:
         yield plain(dataset.split.note(comparison.folds))
+    yield from map(plain, dataset.notes)
     yield Text(f"Guessing has an average precision (AP) of {dataset.chance:.3f}.\n")
     yield _ranking(comparison, results)
     if len(dataset.class_counts) > 2 and any(result.scores for result in results):

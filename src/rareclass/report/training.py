@@ -43,6 +43,7 @@ def _parts(found: Assessment) -> Iterator[RenderableType]:
         yield plain(f"Read as categories: {short_list(data.text_columns)}")
     yield plain(f"Rare: {short_list(sized[1:])}. Not rare: {sized[0]}.")
     yield from map(plain, filter(None, [data.duplicates_note, data.split.note(found.folds)]))
+    yield from map(plain, data.notes)
     yield plain(f"Method: {found.method}")
     yield from map(plain, found.explanation.splitlines())
 
