@@ -217,9 +217,10 @@ def test_a_local_cluster_listens_on_loopback_and_is_shut_down(run, monkeypatch):
 def test_a_cluster_is_reached_by_its_address_and_left_running(run):
     settings = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=1, threads_per_worker=1, processes=False, **settings) as own:
-        there = f"--scheduler {own.scheduler_address}"
-        run(f"train in {ON} --method rus+logistic --folds 2 --output m.skops {there}")
-        assert "Wrote 900 rows" in run(f"predict m.skops in --output out {there}")
+        run(f"train in {ON} --method c45 --folds 2 --output m.skops")
+        told = run(f"predict m.skops in --output out --scheduler {own.scheduler_address}")
+        assert "Wrote 900 rows" in told
+        assert len(own.scheduler.workers) == 1
 
 
 def test_an_address_that_does_not_answer(run, monkeypatch):

@@ -21,7 +21,7 @@ from rareclass.sampling import Cleaner
 
 INNER_FOLDS = 3
 DRAWN_ROWS, DRAWN_CELLS = 200_000, 20_000_000
-TUNING_ROWS = 20_000
+TUNING_ROWS = 100_000  # far fewer hold too few common rows, and flatter a candidate's precision
 
 
 def cluster_sampler(sampler: Any) -> Any:
