@@ -39,9 +39,9 @@ def connected(scheduler: str, jobs: int | None, inputs: Sequence[Path]) -> Itera
     from distributed import KilledWorker
 
     with ExitStack() as stack:
-        log = logging.getLogger("distributed")
-        stack.callback(log.setLevel, log.level)
-        log.setLevel(logging.CRITICAL)
+        for log in map(logging.getLogger, ["distributed", "asyncio"]):  # the latter after Ctrl-C
+            stack.callback(log.setLevel, log.level)
+            log.setLevel(logging.CRITICAL)
         address = stack.enter_context(_local_cluster(jobs)) if scheduler == "local" else scheduler
         client = stack.enter_context(_client(address))
         stack.enter_context(dask.config.set(scheduler=client))
