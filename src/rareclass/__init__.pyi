@@ -56,6 +56,9 @@ from .pipeline import Pipeline as Pipeline
 from .pipeline import make_pipeline as make_pipeline
 from .report import plot_resampling as plot_resampling
 from .sampling import FunctionSampler as FunctionSampler
+from .stream import OnlineKELMClassifier as OnlineKELMClassifier
+from .stream import WindowedCWBUSCClassifier as WindowedCWBUSCClassifier
+from .stream import WindowedRBNRClassifier as WindowedRBNRClassifier
 from .under_sampling import AllKNN as AllKNN
 from .under_sampling import ClusterCentroids as ClusterCentroids
 from .under_sampling import CondensedNearestNeighbour as CondensedNearestNeighbour

@@ -50,6 +50,9 @@ OTHERS = {
     "narrow": lambda: rareclass.BalancedBaggingClassifier(n_estimators=3, max_features=2),
     "Pipeline": lambda: rareclass.make_pipeline(StandardScaler(), SMOTE(), LogisticRegression()),
     "FunctionSampler": lambda: ResampledClassifier(rareclass.FunctionSampler(), KELMClassifier()),
+    "online KELM": rareclass.OnlineKELMClassifier,
+    "windowed RBNR": rareclass.WindowedRBNRClassifier,
+    "windowed CWBUSC": rareclass.WindowedCWBUSCClassifier,
 }
 
 

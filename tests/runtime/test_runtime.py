@@ -56,7 +56,8 @@ def test_importing_the_package_loads_nothing_heavy():
 
 
 def test_every_public_class_is_at_the_top_level():
-    for package in ("over_sampling", "under_sampling", "combine", "classifiers", "ensemble"):
+    samplers = "over_sampling", "under_sampling", "combine"
+    for package in (*samplers, "classifiers", "ensemble", "stream"):
         module = getattr(rareclass, package)
         for name in module.__all__:
             assert getattr(rareclass, name) is getattr(module, name)
