@@ -219,6 +219,14 @@ def test_a_refused_batch_leaves_the_model_as_it_was(X, y, message):
     assert pickle.dumps(model) == before
 
 
+def test_a_refused_row_adds_no_column():
+    model = OnlineKELMClassifier()
+    model.learn_one({"a": 1.0}, "ok")
+    with pytest.raises(ValueError, match="infinity"):
+        model.learn_one({"a": 2.0, "b": np.inf}, "ok")
+    assert model.feature_names_in_.tolist() == ["a"]
+
+
 def test_bad_parameters_are_named():
     for name in ("C", "half_life", "window", "refit_share", "balance", "n_landmarks"):
         with pytest.raises(ValueError, match=name):

@@ -142,29 +142,31 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     def _place_decision(self, held_out: HeldOut | None, training: Training) -> None:
         """Set the calibration, and the cut on the log-odds of a rare class."""
         self._calibration: tuple[float, np.ndarray] | None = None
-        self._cut: float | None = None
         if held_out is not None and (self.calibrate or self._costs):
             evidence = self._evidence(held_out.scores, PROBABILITY_FLOOR)
             self._calibration = fit_calibration(held_out._replace(scores=evidence))
-        if self._costs is not None:
-            if self._costs.vary:
-                self.threshold_: float | None = None
-                return
-            self._cut = float(cost_cut(self._costs.miss, self._costs.false_alarm))
-        elif isinstance(self.threshold, int | float | np.number):
-            self._cut = float(np.clip(logit(float(self.threshold)), -1e3, 1e3))
-        elif held_out is not None and self.threshold is not None:
-            self._cut = choose_cut(self._curve(held_out), self.threshold)
-            if isinstance(self.threshold, Mapping) and training.twins is None:
-                # Each fold scores a recurring pattern a little differently, so the cut may take
-                # part of its rows. This model takes all of them or none.
-                scores = self._training_scores(training)
-                seen = training.held_out(np.arange(len(scores)), scores)
-                self._cut = mend_cut(self._cut, self._curve(seen), self.threshold)
-        cut = self._cut
-        if cut is None and len(self.classes_) == 2:
+        cut = self._asked_cut(held_out)
+        goal = self.threshold if self._costs is None else None
+        if cut is not None and isinstance(goal, Mapping) and training.twins is None:
+            # Each fold scores a recurring pattern a little differently, so the cut may take
+            # part of its rows. This model takes all of them or none.
+            scores = self._training_scores(training)
+            seen = training.held_out(np.arange(len(scores)), scores)
+            cut = mend_cut(cut, self._curve(seen), goal)
+        self._cut: float | None = cut
+        if cut is None and self._costs is None and len(self.classes_) == 2:
             cut = self._alarm(self._logits(np.full((1, 2), 0.5)))[0]
-        self.threshold_ = None if cut is None else float(expit(cut))
+        self.threshold_: float | None = None if cut is None else float(expit(cut))
+
+    def _asked_cut(self, held_out: HeldOut | None) -> float | None:
+        """The one cut that `threshold` sets, unless costs vary or it lacks rows to tune on."""
+        if (costs := self._costs) is not None:
+            return None if costs.vary else float(cost_cut(costs.miss, costs.false_alarm))
+        if isinstance(self.threshold, int | float | np.number):
+            return float(np.clip(logit(float(self.threshold)), -1e3, 1e3))
+        if held_out is None or self.threshold is None:
+            return None
+        return choose_cut(self._curve(held_out), self.threshold)
 
     def _curve(self, rows: HeldOut) -> Curve:
         alarm = self._alarm(self._logits(rows.scores))
@@ -173,12 +175,16 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
     def _checked_scores(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         table = as_table(X)
-        if table.names is None and table.shape[1] != self.n_features_in_:
+        if table.names is None:  # otherwise the schema says which columns differ
+            self._check_width(table)
+        return self._table_scores(table)
+
+    def _check_width(self, table: Table) -> None:
+        if table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return self._table_scores(table)
 
     def _evidence(self, scores: np.ndarray, floor: float) -> np.ndarray:
         return np.log(scores + floor) if self._scores_are_probabilities else scores

@@ -1,20 +1,19 @@
-"""What the stream classifiers share: test-then-train, memories, refits and the decision."""
+"""What the stream classifiers share: test-then-train, memories and refits."""
 
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy.special import expit, logit
 from sklearn.utils import Tags
 
-from rareclass.classifiers.calibration import HeldOut, fit_calibration
-from rareclass.classifiers.costs import Costs, cost_cut, is_by_cost
-from rareclass.classifiers.thresholds import check_threshold, choose_cut
+from rareclass.classifiers.costs import Costs, is_by_cost
+from rareclass.classifiers.thresholds import check_threshold
 from rareclass.classifiers.training import encode_like
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import Seed, check_count, check_flag, check_number, make_rng
 from rareclass.stream.columns import check_width, extended, trending
+from rareclass.stream.deciding import STEADINESS, StreamDecider
 from rareclass.stream.labels import merged_labels, read_labels
 from rareclass.stream.memory import Memory, Rows
 from rareclass.stream.river_api import RiverClassifier
@@ -24,8 +23,6 @@ from rareclass.tables.schema import record_columns
 LEAST_STEP, MOST_STEP = 16, 1024  # rows that are scored, and then learnt, at once
 UNKNOWN_SCORE = -1.0  # of a class that the model has not seen
 COMMON_PATIENCE = 4  # the largest class calls for a refit this many times less often
-STEADINESS = 8  # the class rates look this many times further back than the model
-LEAST_TESTED = 5  # rows of two classes, before their scores calibrate anything
 
 # Takes a class's code, its positions among the scored rows, their weights, and the factor by
 # which the class's earlier rows have faded.
@@ -71,10 +68,9 @@ SHARED_DOCS = {
 }
 
 
-class StreamClassifier(RiverClassifier):
-    """Scores rows before it learns them, and calibrates on those scores alone."""
+class StreamClassifier(StreamDecider, RiverClassifier):
+    """Scores rows before it learns them, and keeps some with those scores."""
 
-    half_life: float | None
     rare_half_life: float
     window: int
     refit_share: float
@@ -91,10 +87,6 @@ class StreamClassifier(RiverClassifier):
     @abstractmethod
     def _scores(self, matrix: np.ndarray) -> np.ndarray:
         """A column per class."""
-
-    @abstractmethod
-    def _learnt_shares(self) -> np.ndarray:
-        """The prior that the model's own scores assume, up to a factor."""
 
     def _test(self, matrix: np.ndarray) -> tuple[np.ndarray, Update | None]:
         """The scores of rows about to be learnt, and how to learn them without a refit."""
@@ -144,11 +136,6 @@ class StreamClassifier(RiverClassifier):
             at = step.stop
         return self
 
-    @property
-    def class_rates_(self) -> np.ndarray:
-        traffic = np.array([memory.traffic for memory in self._memories])
-        return traffic / traffic.sum()
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
@@ -163,20 +150,13 @@ class StreamClassifier(RiverClassifier):
         check_flag(self.ignore_trends, "ignore_trends")
         check_threshold(self.threshold)
 
-    def _check_width(self, table: Table) -> None:
-        if table.shape[1] != self.n_features_in_:
-            raise ValueError(
-                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-
     def _start(self, schema: Schema, no_labels: np.ndarray) -> None:
         self._rng = np.random.default_rng(make_rng(self.random_state).integers(2**63))
         record_columns(self, len(schema.kinds), schema.names)
         self.classes_, self.n_samples_seen_ = no_labels, 0
         self.ignored_columns_ = np.empty(0, np.intp)
-        self._memories: list[Memory] = []
-        self._model_levels: np.ndarray | None = None  # None while there is no model
+        self._memories = []
+        self._model_levels = None
         self.threshold_ = None
 
     def _add_classes(self, labels: np.ndarray) -> None:
@@ -271,56 +251,6 @@ class StreamClassifier(RiverClassifier):
         if self._model_levels is None:
             return np.zeros((len(matrix), len(self.classes_)))
         return self._scores(self._as_modelled(matrix))
-
-    def _horizon(self) -> float:
-        """About how many rows the class rates rest on."""
-        return min(self.n_samples_seen_, STEADINESS * (self.half_life or np.inf) / np.log(2))
-
-    def _rates(self) -> np.ndarray:
-        """The class rates, where a class that has long been absent still counts half a row."""
-        rates = np.maximum(self.class_rates_, 0.5 / self._horizon())
-        return rates / rates.sum()
-
-    def _calibrate(self) -> HeldOut | None:
-        """Calibrate on the tested rows and return them; with too few, only correct the prior."""
-        rates, parts = self._rates(), []
-        for code, memory in enumerate(self._memories):
-            tested = ~np.isnan(memory.rows.scores).any(axis=1)
-            if tested.any() and (weights := memory.weights[tested]).any():
-                weights *= rates[code] / weights.sum()
-                parts.append((memory.rows.scores[tested], np.full(len(weights), code), weights))
-        enough = [codes[0] for _, codes, _ in parts if len(codes) >= LEAST_TESTED]
-        if len(enough) < 2 or self._common not in enough:
-            shares = 1 if self._model_levels is None else self._learnt_shares()
-            self._calibration = 1.0, np.log(rates / shares)
-            return None
-        scores, codes, weights = map(np.concatenate, zip(*parts, strict=True))
-        # Weights count rows again, which tells the calibration how much to doubt them.
-        tested_rows = HeldOut(scores, codes, weights * self._horizon())
-        self._calibration = fit_calibration(tested_rows._replace(scores=self._evidence(scores, 0)))
-        return tested_rows
-
-    def _place_cut(self, tested: HeldOut | None) -> None:
-        threshold = self.threshold
-        if not is_by_cost(threshold):
-            self._costs = None
-        if len(self.classes_) == 1 or (self._costs is not None and self._costs.vary):
-            cut = None
-        elif self._costs is not None:
-            cut = float(cost_cut(self._costs.miss, self._costs.false_alarm))
-        elif isinstance(threshold, int | float | np.number):
-            cut = float(np.clip(logit(float(threshold)), -1e3, 1e3))
-        elif threshold is not None and tested is not None:
-            cut = choose_cut(self._curve(tested), threshold)
-        else:  # a little above the prior, so that a row without evidence is not flagged
-            cut = 1e-9 - float(logit(self._rates()[self._common]))
-        self._cut, self.threshold_ = cut, None if cut is None else float(expit(cut))
-
-    def _margins(self, scores: np.ndarray, X: Any) -> np.ndarray:
-        return scores if len(self.classes_) == 1 else super()._margins(scores, X)
-
-    def _fit_training(self, training: Any, hold_out: bool) -> None:
-        raise TypeError(f"{type(self).__name__} learns from a stream, and takes no inner folds.")
 
 
 def _read_weights(sample_weight: Any, n_rows: int) -> np.ndarray:

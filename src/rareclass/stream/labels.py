@@ -7,24 +7,16 @@ import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
 from rareclass.tables import Labels
-from rareclass.tables.containers import as_array, read_vector, take
-from rareclass.tables.labels import code_labels
 
 MOST_CLASSES = 100
 
 
 def read_labels(y: Any, n_rows: int) -> tuple[np.ndarray, np.ndarray]:
     """The distinct labels, sorted, and each row's position among them."""
-    vector = y if hasattr(y, "shape") else as_array(y)
-    if vector.shape[1:] == (1,):
+    if getattr(y, "shape", ())[1:] == (1,):
         message = "A column-vector y was passed when a 1d array was expected."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
-        vector = as_array(vector).ravel()
-    if vector.shape == (n_rows,):
-        codes, examples = code_labels(read_vector(vector))
-        if len(examples) == 1:  # which `Labels` refuses
-            return np.array(as_array(take(vector, examples)).tolist()), codes
-    labels = Labels.of(y, n_rows)
+    labels = Labels.of(y, n_rows, one_will_do=True)
     return labels.values, labels.codes
 
 

@@ -3,6 +3,7 @@
 import pickle
 from abc import ABC, abstractmethod
 from contextlib import suppress
+from copy import deepcopy
 from numbers import Real
 from typing import Any, Self
 
@@ -29,11 +30,14 @@ class RiverClassifier(Decider, ABC):
 
     def learn_one(self, x: dict[Any, Any], y: Any, w: float = 1.0) -> None:
         """Learn from one row. A new key adds a column."""
-        if self.__sklearn_is_fitted__() and (known := self._schema.names):
-            new = x.keys() - known
-            if new:
-                self._add_columns([name for name in x if name in new])
-        self.partial_fit(self._table_of(x), [y], sample_weight=w)
+        known = self.__sklearn_is_fitted__() and self._schema.names
+        if not (known and (new := x.keys() - known)):
+            self.partial_fit(self._table_of(x), [y], sample_weight=w)
+            return
+        wider = deepcopy(self)  # so that a refused row adds no column
+        wider._add_columns([name for name in x if name in new])
+        wider.learn_one(x, y, w)
+        self.__dict__ = wider.__dict__
 
     def predict_one(self, x: dict[Any, Any]) -> Any:
         """The row's class, or None before anything was learnt."""

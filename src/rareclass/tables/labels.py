@@ -18,8 +18,8 @@ class Labels:
     codes: np.ndarray
 
     @classmethod
-    def of(cls, y: Any, n_rows: int) -> Self:
-        """Read a vector, a single column or one-hot rows; there must be two classes or more."""
+    def of(cls, y: Any, n_rows: int, *, one_will_do: bool = False) -> Self:
+        """Read a vector, a single column or one-hot rows; a whole table needs two classes."""
         if y is None:
             raise ValueError("This requires y to be passed, but the target y is None.")
         vector = y if len(getattr(y, "shape", ())) == 1 else _as_vector(y)
@@ -38,7 +38,7 @@ class Labels:
             raise ValueError(
                 f"The labels mix text and numbers: {values[:10].tolist()}. Make them all text."
             ) from None
-        if len(values) < 2:
+        if len(values) < 2 and not one_will_do:
             raise ValueError(
                 f"The labels hold only one class, {values.tolist()[0]!r}. At least two are "
                 "needed: check the target column, and that no filter removed the rare rows."
