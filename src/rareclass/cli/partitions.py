@@ -167,7 +167,7 @@ def _piece(part: Part, layout: Layout, written: pl.Series, labels: np.ndarray) -
 
 
 def _as_pandas(column: pl.Series) -> pd.Series:
-    """In a type that does not depend on the part's gaps, since folds come from hashes of rows."""
+    """In a type that does not depend on the part's gaps, so that integers stay whole."""
     kind = column.dtype
     if kind.is_integer() or kind == pl.Boolean:
         nullable: Any = "boolean" if kind == pl.Boolean else str(kind)

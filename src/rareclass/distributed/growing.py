@@ -94,5 +94,6 @@ def _breed(batch: tuple[int, int], seed: int, parents: Rows, couples: Couples) -
     (start, n_new), data = batch, parents.data
     plan = next(couples.breed(data, n_new, np.random.default_rng(seed)))
     plan = replace(plan, kept=plan.kept[:0])
-    X = as_table(parents.piece.X).follow(plan, data.n_levels > 0)
-    return Piece(X, parents.piece.y.iloc[plan.origins]).numbered(start)
+    (X, y, key), origins = parents.piece, plan.origins
+    X = as_table(X).follow(plan, data.n_levels > 0)
+    return Piece(X, y.iloc[origins], None if key is None else key.iloc[origins]).numbered(start)

@@ -1,5 +1,6 @@
 """A Nyström KELM whose normal equations are summed over the partitions."""
 
+import warnings
 from dataclasses import replace
 from functools import reduce
 from typing import Any, Self
@@ -28,6 +29,7 @@ from rareclass.distributed.pieces import is_dask, read_pieces
 from rareclass.distributed.rows import Rows
 from rareclass.distributed.spread import Spread
 from rareclass.distributed.tall import Tall
+from rareclass.distributed.units import Units
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.runtime.checks import check_flag, make_rng
 from rareclass.tables import Dataset, Scaler
@@ -79,12 +81,16 @@ class KELMClassifier(ScoresPartitions, classifiers.KELMClassifier):
 
         held_out = None
         if hold_out:
-            rows, shares, _ = telling_rows(table, self, rng)
+            rows, shares, seen = telling_rows(table, self, rng)
             own = Regression.of(rows.data, weights, self.scale, self.n_jobs)
+            if 2 * len(own.points) <= len(rows) and Units.of(table).recur:
+                own = _row_by_row(own, rows.classes, factors)
             outputs = ridge.leave_one_out(
                 basis, own.points, own.targets, own.weights, equations, penalty, [C], self.n_jobs
             )
-            held_out = HeldOut(class_scores(outputs[own.distinct, 0]), rows.classes, shares)
+            scores = class_scores(outputs[own.distinct, 0])
+            alone = _has_no_other(rows, own.distinct)[:, None]
+            held_out = HeldOut(np.where(alone, seen, scores), rows.classes, shares)
             training = as_training(rows, shares)
         settle_decision(self, table, held_out, training)
         return self
@@ -100,8 +106,7 @@ class KELMClassifier(ScoresPartitions, classifiers.KELMClassifier):
 def _choose_rows(table: Tall, n_landmarks: int, rng: np.random.Generator) -> tuple[Rows, Rows]:
     """Evenly spaced rows and the landmarks, both as a single machine would take them."""
     ranks, stride = ranks_over_classes(table.counts, n_landmarks, rng), gamma_stride(len(table))
-    firsts = Spread.of(table.sizes.cumsum(axis=0) - table.sizes)
-    parts = table.rows.map(_chosen, firsts, ranks=ranks, stride=stride).compute()
+    parts = table.rows.map(_chosen, Spread.of(table.firsts), ranks=ranks, stride=stride).compute()
     spaced, landmarks = map(Rows.join, zip(*parts, strict=True))
     return spaced, landmarks
 
@@ -128,6 +133,28 @@ def _add(parts: list[Equations | None]) -> Equations | None:
         return None
     grams, moments = zip(*filled, strict=True)
     return reduce(np.add, grams), reduce(np.add, moments)
+
+
+def _row_by_row(merged: Regression, classes: np.ndarray, factors: np.ndarray) -> Regression:
+    """With every copy a row of its own, so that the others stay when it is left out."""
+    targets = 2 * np.eye(len(factors))[classes, -merged.targets.shape[1] :] - 1
+    points, count = merged.points[merged.distinct], len(classes)
+    return Regression(
+        merged.scaler, points, targets, factors[classes], np.ones(count), classes, np.arange(count)
+    )
+
+
+def _has_no_other(rows: Rows, distinct: np.ndarray) -> np.ndarray:
+    """A mask of the rows that would take their whole class with them if they were left out."""
+    labels = rows.coding.labels
+    lonely = np.array([np.ptp(distinct[rows.classes == c]) == 0 for c in range(len(labels))])
+    if lonely.any():
+        warnings.warn(
+            f"The classes {labels[lonely].tolist()} have one distinct row each, so their "
+            "probabilities and thresholds rest on rows that the model saw.",
+            stacklevel=4,
+        )
+    return lonely[rows.classes]
 
 
 def _for_new_rows(sample: Rows) -> Scaler:

@@ -34,9 +34,9 @@ class Piece(NamedTuple):
         return Piece._make(None if side is None else side.iloc[rows] for side in self)
 
     def numbered(self, start: int) -> "Piece":
-        """The rows and labels alone, under an index that counts from `start`."""
+        """The same, under an index that counts from `start`."""
         index = pd.RangeIndex(start, start + len(self.y))
-        return Piece(self.X.set_axis(index), self.y.set_axis(index))
+        return Piece._make(None if side is None else side.set_axis(index) for side in self)
 
 
 def is_dask(X: Any) -> bool:

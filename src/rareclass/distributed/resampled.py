@@ -17,7 +17,7 @@ from rareclass.distributed.deciding import (
     settle_decision,
     telling_rows,
 )
-from rareclass.distributed.folds import split
+from rareclass.distributed.folds import forward_splits, split
 from rareclass.distributed.growing import RBNR, SMOTE
 from rareclass.distributed.kelm import KELMClassifier
 from rareclass.distributed.pieces import Piece, is_dask, read_pieces
@@ -25,6 +25,7 @@ from rareclass.distributed.rows import Rows
 from rareclass.distributed.sampler import PartitionSampler
 from rareclass.distributed.spread import Spread
 from rareclass.distributed.tall import Tall, check_gatherable
+from rareclass.distributed.units import Units, filled_key
 from rareclass.runtime.checks import Seed, check_count, check_flag, make_rng
 from rareclass.sampling.estimators import seeded
 
@@ -43,7 +44,8 @@ class ResampledClassifier(ScoresPartitions, ClassifierMixin, BaseEstimator):
     threshold : float, {"f1", "gmean"} or dict, default=None
         As for `rareclass.ResampledClassifier`. None takes the estimator's.
     cv : int, default=3
-        The inner folds, each of which resamples and learns anew. Duplicates share a fold.
+        The inner folds, each of which resamples and learns anew. Duplicates share a fold,
+        unless rows recur by nature.
     calibrate : bool, default=True
         Whether `predict_proba` is calibrated to the real class prior on those folds.
 
@@ -88,11 +90,13 @@ class ResampledClassifier(ScoresPartitions, ClassifierMixin, BaseEstimator):
         hold_out = check_threshold(threshold) | check_flag(self.calibrate, "calibrate")
         n_folds, rng = check_count(self.cv, "cv", least=2), make_rng(self.random_state)
         table = Tall.of(pieces)
-        model, held_out = self._learn(pieces, table, table.counts, rng), None
+        model, held_out = self._learn(pieces, table, table.counts, by_time, rng), None
         training = as_training(table.fetch(np.arange(1)), None)
         if hold_out:
-            folds = split(pieces, n_folds, int(rng.integers(2**62)), by_time)
-            tested = [self._test(train, test, table, rng) for train, test in folds]
+            folds = split(
+                table, None if by_time else Units.of(table), n_folds, int(rng.integers(2**62))
+            )
+            tested = [self._test(train, test, table, by_time, rng) for train, test in folds]
             rows, held_out = _pooled([part for part in tested if part is not None], table)
             training = as_training(rows, held_out.weights)
         model.threshold, model.calibrate = threshold, self.calibrate
@@ -116,7 +120,12 @@ class ResampledClassifier(ScoresPartitions, ClassifierMixin, BaseEstimator):
             )
 
     def _learn(
-        self, pieces: Spread, whole: Tall, counts: np.ndarray, rng: np.random.Generator
+        self,
+        pieces: Spread,
+        whole: Tall,
+        counts: np.ndarray,
+        by_time: bool,
+        rng: np.random.Generator,
     ) -> Decider:
         """A model with its own decision, of pieces that have these counts."""
         if self.sampler is not None:
@@ -129,17 +138,24 @@ class ResampledClassifier(ScoresPartitions, ClassifierMixin, BaseEstimator):
             return model.fit_pieces(pieces).to_local()
         n_rows = sum(pieces.map(lambda piece: len(piece.y)).compute())
         check_gatherable(n_rows, whole.width, f"{type(model).__name__} would learn from")
-        X, y, _ = Piece.join(pieces.compute())
-        return classifiers.ResampledClassifier(None, model, calibrate=False).fit(X, y)
+        rows = Piece.join(pieces.compute())
+        local, groups = classifiers.ResampledClassifier(None, model, calibrate=False), None
+        # For an estimator that tunes itself.
+        if rows.key is not None and filled_key(rows).nunique() > 1:
+            if by_time:
+                local.cv = forward_splits(rows, self.cv)
+            else:
+                groups = rows.key
+        return local.fit(rows.X, rows.y, groups).set_params(cv=None)
 
     def _test(
-        self, train: Spread, test: Spread, whole: Tall, rng: np.random.Generator
+        self, train: Spread, test: Spread, whole: Tall, by_time: bool, rng: np.random.Generator
     ) -> tuple[Rows, np.ndarray, np.ndarray] | None:
         """A fold's telling rows, if it has any and its training rows have every class."""
         counts, tested = whole.part(train).counts, whole.part(test)
         if not (counts.all() and len(tested)):
             return None
-        return telling_rows(tested, self._learn(train, whole, counts, rng), rng)
+        return telling_rows(tested, self._learn(train, whole, counts, by_time, rng), rng)
 
 
 def _pooled(folds: list[tuple[Rows, np.ndarray, np.ndarray]], table: Tall) -> tuple[Rows, HeldOut]:

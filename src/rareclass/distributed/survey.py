@@ -9,7 +9,7 @@ from dask.dataframe.dispatch import concat
 from rareclass.distributed.pieces import Piece
 from rareclass.distributed.ranks import quantiles
 from rareclass.distributed.rows import Coding
-from rareclass.distributed.spread import Spread
+from rareclass.distributed.spread import Spread, compute
 from rareclass.tables import Labels, Scaler, Schema, as_table
 from rareclass.tables.containers import read_vector
 from rareclass.tables.labels import code_labels
@@ -17,6 +17,7 @@ from rareclass.tables.scaling import Summary, block_sums, check_finite
 
 MOST_LEVELS = 100_000
 MOST_CLASSES = 1000
+GLIMPSED_ROWS = 32
 
 
 class _Findings(NamedTuple):
@@ -26,10 +27,13 @@ class _Findings(NamedTuple):
     sums: np.ndarray
 
 
-def survey(pieces: Spread, scale: bool, reads_values: bool) -> tuple[Coding, np.ndarray]:
-    """The coding, and the number of rows of each class in each partition."""
+def survey(
+    pieces: Spread, scale: bool, reads_values: bool
+) -> tuple[Coding, np.ndarray, list[np.ndarray]]:
+    """The coding, and each partition's number of rows of each class and its `glimpse`."""
     numbers = Spread.of(range(len(pieces)))
-    findings = pieces.map(_look_at, numbers, reads_values=reads_values).compute()
+    looks = pieces.map(_look_at, numbers, reads_values=reads_values)
+    findings, glimpses = compute([looks, pieces.map(glimpse, reads_values=reads_values)])
     filled = {at: found for at, found in enumerate(findings) if found is not None}
     if not filled:
         raise ValueError("X is empty: none of its partitions has a row.")
@@ -38,13 +42,23 @@ def survey(pieces: Spread, scale: bool, reads_values: bool) -> tuple[Coding, np.
     sizes = np.zeros((len(pieces), len(labels.values)), np.intp)
     sizes[np.repeat(list(filled), list(map(len, examples))), labels.codes] = np.concatenate(counts)
 
+    _check_alike(dict(zip(filled, schemas, strict=True)))
     schema, summary = _merged(schemas), Summary.of(list(sums))
     scaler = Scaler.of(summary, schema.n_levels, scale)
     if len(gapped := np.flatnonzero(summary.has_gaps & (schema.n_levels == 0))):
         matrices = pieces.map(_encoded, schema=schema)
         columns = [matrices.map(np.take, indices=column, axis=1) for column in gapped]
         scaler.fills[gapped] = np.nan_to_num(quantiles(columns, [0.5] * len(columns)))
-    return Coding(labels.values, schema, scaler), sizes
+    return Coding(labels.values, schema, scaler), sizes, glimpses
+
+
+def glimpse(piece: Piece, reads_values: bool) -> np.ndarray:
+    """The number of rows and a few of them, by which to know a partition at its next reading."""
+    count = len(piece.y)
+    if not (count and reads_values):
+        return np.array([count])
+    some = as_table(piece.X.iloc[np.linspace(0, count - 1, GLIMPSED_ROWS).astype(np.intp)])
+    return np.append(Schema.of(some).encode(some).astype(np.float64), count)
 
 
 def _look_at(piece: Piece, number: int, reads_values: bool) -> _Findings | None:
@@ -63,6 +77,23 @@ def _look_at(piece: Piece, number: int, reads_values: bool) -> _Findings | None:
     except ValueError as error:
         raise ValueError(f"In partition {number + 1}: {error}") from None
     return _Findings(piece.y.iloc[examples], np.bincount(codes), schema, sums)
+
+
+def _check_alike(schemas: dict[int, Schema]) -> None:
+    firsts: dict[int, tuple[str, int]] = {}
+    for number, schema in schemas.items():
+        for column, kind in enumerate(schema.kinds):
+            if kind is None:
+                continue
+            if kind == "numbers" and schema.n_levels[column]:
+                kind = "categories"
+            usual, where = firsts.setdefault(column, (kind, number))
+            if kind != usual:
+                raise ValueError(
+                    f"Column {(schema.names or [])[column]!r} holds {usual} in partition "
+                    f"{where + 1}, but {kind} in partition {number + 1}. Give it one type, with "
+                    "astype or the reader's dtype."
+                )
 
 
 def _merged(schemas: tuple[Schema, ...]) -> Schema:

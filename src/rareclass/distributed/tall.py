@@ -9,7 +9,7 @@ import numpy as np
 from rareclass.distributed.pieces import Piece
 from rareclass.distributed.rows import Coding, Rows
 from rareclass.distributed.spread import Spread
-from rareclass.distributed.survey import survey
+from rareclass.distributed.survey import glimpse, survey
 from rareclass.sampling.draws import apportion
 
 MOST_GATHERED_CELLS = 200_000_000
@@ -25,7 +25,8 @@ class Tall:
 
     @classmethod
     def of(cls, pieces: Spread, scale: bool = True, reads_values: bool = True) -> Self:
-        coding, sizes = survey(pieces, scale, reads_values)
+        coding, sizes, glimpses = survey(pieces, scale, reads_values)
+        pieces = pieces.map(_unchanged, Spread.of(glimpses), reads_values=reads_values)
         return cls._numbered(pieces, coding, sizes)
 
     def part(self, pieces: Spread) -> Self:
@@ -48,6 +49,15 @@ class Tall:
     @property
     def counts(self) -> np.ndarray:
         return self.sizes.sum(axis=0)
+
+    @property
+    def firsts(self) -> np.ndarray:
+        """For each partition and class, how many of its rows come earlier."""
+        return self.sizes.cumsum(axis=0) - self.sizes
+
+    @property
+    def pieces(self) -> Spread:
+        return self.rows.map(_piece_of)
 
     @property
     def minority(self) -> int:
@@ -114,6 +124,18 @@ def check_gatherable(n_rows: int, width: int, subject: str) -> None:
             f"{subject} {n_rows:,} rows of {width:,} columns, which must fit on one machine. The "
             f"limit is {MOST_GATHERED_CELLS:,} cells: thin them with RandomUnderSampler first."
         )
+
+
+def _unchanged(piece: Piece, before: np.ndarray, reads_values: bool) -> Piece:
+    """Masks and positions from one reading are used on the next."""
+    now = glimpse(piece, reads_values)
+    if now[-1] != before[-1] or not np.allclose(now, before, 1e-9, equal_nan=True):
+        raise ValueError(
+            "The table gave other rows, or another order, when it was read again, as it may after "
+            "a shuffle, a merge or a random step. Call table.persist() first, or write it to "
+            "Parquet."
+        )
+    return piece
 
 
 def _number(piece: Piece, start: int, coding: Coding) -> Rows:

@@ -60,7 +60,7 @@ def compare(
                 progress(done := done + 1, total, f"{name}{where}, fold {position} of {len(own)}")
         results += ranked([MethodResult.of_folds(dataset, *f) for f in found.items()], scores[0])
         largest = max((fold.train.table for fold in own), key=len)
-        notes = method_notes(list(recipes.values()), problem, largest) + thinning_notes(own)
+        notes = method_notes(list(recipes.values()), largest) + thinning_notes(own)
         summaries.append(problem.described(own, notes))
     comparison = Comparison(
         datasets=summaries,

@@ -76,7 +76,7 @@ class Recipe:
 
     @property
     def tunes_unaided(self) -> bool:
-        """Whether it tunes itself on the rows that it is handed, knowing no more of them."""
+        """Whether it tunes itself on the rows that it is handed, not knowing which are real."""
         return getattr(self.estimator, "_tunes_itself", False) and not self.is_kelm
 
     def draws(self, table: Tall) -> bool:
@@ -136,19 +136,12 @@ def room(table: Tall) -> int:
     return min(DRAWN_ROWS, DRAWN_CELLS // table.width)
 
 
-def method_notes(recipes: list[Recipe], problem: TallProblem, table: Tall) -> list[str]:
+def method_notes(recipes: list[Recipe], table: Tall) -> list[str]:
     """How these methods differ from their usual selves, when they learn from this table."""
-    notes = []
-    if names := [recipe.name for recipe in recipes if recipe.draws(table)]:
-        notes.append(
-            f"{', '.join(names)} learnt from a random draw of at most {room(table):,} rows, which "
-            "caps the large classes. Calibration, thresholds and scores rest on held-out rows at "
-            "the real class sizes. kelm learns from all rows."
-        )
-    names = [recipe.name for recipe in recipes if recipe.tunes_unaided]
-    if names and (by := problem.summary.split.by):
-        notes.append(
-            f"{', '.join(names)} chose settings on random folds of the training rows, and so may "
-            f"be tuned badly. Calibration, thresholds and scores do follow the {by[0]}."
-        )
-    return notes
+    if not (names := [recipe.name for recipe in recipes if recipe.draws(table)]):
+        return []
+    return [
+        f"{', '.join(names)} learnt from a random draw of at most {room(table):,} rows, which "
+        "caps the large classes. Calibration, thresholds and scores rest on held-out rows at "
+        "the real class sizes. kelm learns from all rows."
+    ]

@@ -6,15 +6,14 @@ from typing import Self
 import numpy as np
 
 from rareclass.classifiers.regression import ranks_over_classes
-from rareclass.distributed.folds import split, unit_hashes
+from rareclass.distributed.folds import split
 from rareclass.distributed.pieces import Piece
-from rareclass.distributed.rows import Coding, Rows
+from rareclass.distributed.rows import Rows
 from rareclass.distributed.spread import Spread
 from rareclass.distributed.tall import Tall, draw
+from rareclass.distributed.units import COUNTED_UNITS, Units
 from rareclass.evaluation.problem import Classes
 from rareclass.evaluation.results import DataSummary, Splitting
-
-COUNTED_GROUPS = 10_000
 
 
 @dataclass(frozen=True)
@@ -51,11 +50,15 @@ class TallFold:
 
 @dataclass(frozen=True)
 class TallProblem:
-    """`labels` are the pieces' own, in the order of `summary.class_counts`."""
+    """`labels` are the pieces' own, in the order of `summary.class_counts`.
+
+    There are no `units` where the folds follow time.
+    """
 
     whole: Side
     labels: np.ndarray
     summary: DataSummary
+    units: Units | None
 
     @classmethod
     def of(
@@ -66,6 +69,7 @@ class TallProblem:
         schema, by = table.coding.schema, {"groups": groups, "time": time}
         columns = [str(column) for column in schema.names or ()]
         keyed = [key for key, column in by.items() if column is not None]
+        units = Units.of(table) if time is None else None
         summary = DataSummary(
             name=name,
             rows=len(table),
@@ -75,14 +79,14 @@ class TallProblem:
             rare=classes.rare,
             pooled=classes.pooled,
             duplicates=None,
-            duplicates_together=not keyed,
+            duplicates_together=groups is None and units is not None and not units.recur,
             split=Splitting(keyed, groups, time, stratified=False),
         )
-        return cls(Side(pieces, table), classes.outputs, summary)
+        return cls(Side(pieces, table), classes.outputs, summary, units)
 
     @property
     def by_time(self) -> bool:
-        return "time" in self.summary.split.by
+        return self.units is None
 
     @property
     def outputs(self) -> np.ndarray:
@@ -106,7 +110,7 @@ class TallProblem:
         made, table = [], self.whole.table
         for repeat in range(1, repeats + 1):
             salt, *seeds = np.random.default_rng([seed, repeat]).integers(2**31, size=count + 1)
-            pairs = split(self.whole.pieces, count, int(salt), self.by_time)
+            pairs = split(table, self.units, count, int(salt))
             for number, (pair, own) in enumerate(zip(pairs, seeds, strict=True), 1):
                 train, test = (Side(pieces, table.part(pieces)) for pieces in pair)
                 if not (train.table.counts.all() and test.table.counts.all()):
@@ -123,11 +127,9 @@ class TallProblem:
             train_rows=[len(fold.train.table) for fold in first],
             test_rows=dict(zip(data.class_counts, tested.tolist(), strict=True)),
         )
-        if "groups" in splitting.by:
-            found = self.whole.pieces.map(_groups, coding=self.whole.table.coding)
-            [by_class] = found.fold(_merge_groups).compute()
-            counts = len(np.unique(np.concatenate(by_class))), min(map(len, by_class))
-            groups, fewest = (count if count < COUNTED_GROUPS else None for count in counts)
+        if self.units is not None and "groups" in splitting.by:
+            counts = self.units.count, min(map(len, self.units.by_class))
+            groups, fewest = (count if count < COUNTED_UNITS else None for count in counts)
             splitting = replace(splitting, groups=groups, fewest_groups=fewest)
         if data.duplicates_together:
             notes = ["All copies of a row share a fold.", *notes]
@@ -136,12 +138,3 @@ class TallProblem:
 
 def _marked(piece: Piece, *masks: np.ndarray) -> Piece:
     return piece.take(np.any(masks, axis=0))
-
-
-def _groups(piece: Piece, coding: Coding) -> list[np.ndarray]:
-    hashes, classes = unit_hashes(piece), Rows(piece, coding).classes
-    return [np.unique(hashes[classes == c])[:COUNTED_GROUPS] for c in range(len(coding.labels))]
-
-
-def _merge_groups(parts: list[list[np.ndarray]]) -> list[np.ndarray]:
-    return [np.unique(np.concatenate(own))[:COUNTED_GROUPS] for own in zip(*parts, strict=True)]

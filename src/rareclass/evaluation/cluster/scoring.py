@@ -4,11 +4,11 @@ import numpy as np
 
 from rareclass.classifiers.decision import Decider
 from rareclass.distributed import deciding
-from rareclass.distributed.folds import unit_hashes
 from rareclass.distributed.pieces import Piece
 from rareclass.distributed.rows import Coding, Rows
 from rareclass.distributed.spread import Spread
 from rareclass.distributed.tall import seeds
+from rareclass.distributed.units import unit_hashes
 from rareclass.evaluation.cluster.problem import TallFold, TallProblem
 from rareclass.evaluation.scoring import Tested
 from rareclass.tables import as_table
@@ -25,7 +25,7 @@ def held_out(model: Decider, problem: TallProblem, fold: TallFold) -> Tested:
         model=model,
         coding=table.coding,
         outputs=problem.outputs,
-        with_units=not problem.by_time,
+        with_units=problem.units is not None and not problem.units.recur,
     )
     return Tested.join([part for part in parts.compute() if part is not None])
 

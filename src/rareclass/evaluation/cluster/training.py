@@ -70,7 +70,7 @@ def train(
     tested = Tested.join(parts)
     if tested.units is not None and len(np.unique(tested.units)) == len(tested.units):
         tested = tested._replace(units=None)
-    notes = method_notes([recipe], problem, problem.whole.table) + thinning_notes(splits)
+    notes = method_notes([recipe], problem.whole.table) + thinning_notes(splits)
     found = assess(model, method, problem.described(splits, notes), asked, tested, losses)
     return model, replace(found, suspects=_suspects(problem, found.columns, seed, threads))
 
