@@ -186,3 +186,11 @@ def test_repeated_rows_of_noise_do_not_look_learnable():
 def test_bad_parameters(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit(*blobs(20, 10))
+
+
+def test_a_text_column_may_come_back_as_nothing_but_gaps():
+    X = pd.DataFrame({"a": np.arange(40.0), "site": ["x", "y", None, "x"] * 10})
+    model = KELMClassifier().fit(X, X.a > 30)
+    gapped = X[X.site.isna()]
+    as_floats = gapped.assign(site=np.nan)
+    assert model.predict_proba(as_floats).tolist() == model.predict_proba(gapped).tolist()

@@ -16,7 +16,12 @@ from rareclass import distributed
 @pytest.fixture(scope="module")
 def client():
     settings = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    cluster = LocalCluster(n_workers=2, threads_per_worker=1, **settings)
+    cluster = LocalCluster(
+        n_workers=2,
+        threads_per_worker=1,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+        **settings,
+    )
     with cluster, Client(cluster, set_as_default=False) as client:
         yield client
 

@@ -5,7 +5,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.linear_model import LogisticRegression
 
 from rareclass import compare
-from rareclass.evaluation.comparison import _with_findings
+from rareclass.evaluation.comparison import with_findings
 from rareclass.evaluation.results import SCORES, Comparison, DataSummary, FoldResult, MethodResult
 from rareclass.evaluation.statistics import corrected_t_test, friedman_test, holm
 
@@ -24,7 +24,7 @@ def judged(*datasets):
         for method, scores in dataset.items()
     ]
     summaries = [DataSummary(str(n), 9, [], [], {}, [], []) for n in range(len(datasets))]
-    return _with_findings(Comparison(summaries, results, 5, 1, 0, list(datasets[0]), "base"))
+    return with_findings(Comparison(summaries, results, 5, 1, 0, list(datasets[0]), "base"))
 
 
 def test_corrected_t_test_by_hand():

@@ -106,9 +106,13 @@ def record_columns(estimator: Any, width: int, names: list[Any] | None) -> None:
 
 
 def _kinds(table: Table) -> list[str | None]:
-    if table.numbers() is not None:
-        return ["numbers"] * table.shape[1]
-    return [table.column(column).kind for column in range(table.shape[1])]
+    if (numbers := table.numbers()) is None:
+        return [table.column(column).kind for column in range(table.shape[1])]
+    kinds: list[str | None] = ["numbers"] * table.shape[1]
+    if isinstance(numbers, np.ndarray):  # a column of gaps alone may be one of text
+        for column in np.flatnonzero(np.isnan(numbers[0])).tolist():
+            kinds[column] = table.column(column).kind
+    return kinds
 
 
 def _float_dtype(dtypes: list[np.dtype], largest_code: int = 0) -> type:
