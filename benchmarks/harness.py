@@ -1,6 +1,9 @@
 """What the benchmarks share: finding data sets, timing, and one line of results."""
 
+import math
+import multiprocessing
 import re
+import warnings
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +12,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+STOPPED = "stopped"
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,10 @@ class Data:
 
 @dataclass(frozen=True)
 class Timing:
-    """One feature on one input beside its peer; `checked` says how the result was verified."""
+    """One feature on one input beside its peer; `checked` says how the result was verified.
+
+    The peer's time is NaN if it cannot take the input, and a lower bound if it was `stopped`.
+    """
 
     feature: str
     input: str
@@ -49,15 +57,33 @@ class Timing:
     peer: str
     peer_seconds: float
     checked: str
+    stopped: bool = False
 
-    HEADER = "| Feature | Input | Ours, s | Peer | Peer, s | Ratio | Checked |\n" + "|---" * 7 + "|"
+    HEADER = "| Feature | Input | Ours, s | Peer | Ratio | Checked |\n" + "|---" * 6 + "|"
+
+    @property
+    def ratio(self) -> float:
+        return self.peer_seconds / self.seconds
+
+    @property
+    def verdict(self) -> str:
+        if math.isnan(self.ratio):
+            return "–"
+        figure = (
+            f"{self.ratio:,.0f}" if self.ratio >= 10 else f"{self.ratio:.{1 + (self.ratio < 1)}f}"
+        )
+        return f"{'over ' * self.stopped}{figure}x"
 
     def __str__(self) -> str:
-        return (
-            f"| {self.feature} | {self.input} | {self.seconds:.3g} | {self.peer} "
-            f"| {self.peer_seconds:.3g} | {self.peer_seconds / self.seconds:.1f}x "
-            f"| {self.checked} |"
+        cells = (
+            self.feature,
+            self.input,
+            f"{self.seconds:.3g}",
+            self.peer,
+            self.verdict,
+            self.checked,
         )
+        return f"| {' | '.join(cells)} |"
 
 
 def timed(call: Callable[[], Any], budget: float = 1.5) -> tuple[float, Any]:
@@ -68,3 +94,41 @@ def timed(call: Callable[[], Any], budget: float = 1.5) -> tuple[float, Any]:
         result = call()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def timed_apart(call: Callable[[], Any], patience: float, budget: float = 0.3) -> tuple[float, Any]:
+    """`timed` in a new process, for a peer that may take hours. `call` and its result must pickle.
+
+    The result is `STOPPED` if the first call outlasts `patience`, or else any error that it
+    raised, whose time is NaN.
+    """
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["benchmarks.harness", "imblearn", "sklearn.svm"])
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_time_and_send, args=(call, budget, theirs))
+    process.start()
+    theirs.close()
+    try:
+        ours.recv()  # the clock starts once the input has arrived
+        if not ours.poll(patience):
+            return patience, STOPPED
+        ours.recv()
+        return ours.recv()
+    except EOFError:
+        return math.nan, MemoryError("The process died.")
+    finally:
+        process.kill()
+        process.join()
+
+
+def _time_and_send(call: Callable[[], Any], budget: float, pipe: Any) -> None:
+    warnings.simplefilter("ignore")
+    pipe.send("started")
+    try:
+        outcome = timed(call, 1e-9)
+    except Exception as error:
+        outcome = math.nan, RuntimeError(repr(error))
+    pipe.send("ended")
+    if outcome[0] < 1:  # a new process's first call is slower than it need be
+        outcome = min(outcome, timed(call, budget), key=lambda pair: pair[0])
+    pipe.send(outcome)
