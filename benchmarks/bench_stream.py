@@ -1,8 +1,7 @@
-"""The stream classifiers beside river's sampler-and-classifier pairs, test-then-train.
+"""Test-then-train beside the sampler-and-classifier pairs of river that score best.
 
-`python -m benchmarks DATA stream` runs the pairs that won. `python -m benchmarks.bench_stream
-DATA` runs the grid that found them. Times are CPU seconds on one thread, without reading the
-rows or making river's dicts.
+Times are CPU seconds on one thread, without reading the rows or making river's dicts.
+[Streams](stream.md#measured) describes the streams and how the pairs were found.
 """
 
 import argparse
@@ -20,6 +19,8 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import Data, Timing
 from rareclass.stream import OnlineKELMClassifier, WindowedCWBUSCClassifier, WindowedRBNRClassifier
 
+TITLE = "Streams"
+CAUSES = {"Windowed": "It boosts trees anew at each refit, and the peer is a linear model"}
 BATCH = 1000
 WINNERS = {  # by G-mean, and by average precision
     "creditcard": ["under 0.5 + fast logistic", "under 0.05 + logistic"],

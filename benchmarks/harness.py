@@ -3,8 +3,8 @@
 import math
 import multiprocessing
 import re
-import warnings
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path

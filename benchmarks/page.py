@@ -32,8 +32,9 @@ def _summary(sections: list[Section]) -> Iterator[str]:
     worst, twice = raced[0][0], sum(timing.ratio >= 2 for timing, _ in raced)
     yield "## Where we are behind"
     yield (
-        f"The worst ratio is **{worst.verdict}**: {worst.feature} on {worst.input}. Of {len(raced)} "
-        f"ratios, {twice} are 2x or more, and these {len(behind)} are below {LEVEL}x."
+        f"The worst ratio is **{worst.verdict}**: {worst.feature} on {worst.input}. "
+        f"Of {len(raced)} ratios, {twice} are 2x or more, and these {len(behind)} are below "
+        f"{LEVEL}x."
     )
     rows = [[t.feature, t.input, t.verdict, _cause(t, module)] for t, module in behind]
     yield _table(["Feature", "Input", "Ratio", "Cause"], rows)

@@ -9,6 +9,8 @@ the cluster, and a first run on a few rows, which loads the kernels.
 import argparse
 import re
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +46,20 @@ def read(folder: Path, millions: float) -> tuple[Any, Any]:
             path.with_suffix(".draft").replace(path)
     table = dd.read_parquet(list(map(str, paths)))
     return table.drop(columns="label"), table["label"]
+
+
+@contextmanager
+def local_client(workers: int) -> Iterator[Client]:
+    cluster = LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        memory_limit="1.5GB",
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+    )
+    with cluster, Client(cluster) as client:
+        yield client
 
 
 def rbnr_with_kelm(X: Any, y: Any) -> Any:
@@ -100,14 +116,7 @@ def main() -> None:
         for millions in args.millions if re.search(args.only, name, re.IGNORECASE) else ():
             X, y = read(args.folder, millions)
             for workers in args.workers:
-                cluster = LocalCluster(
-                    n_workers=workers,
-                    threads_per_worker=1,
-                    memory_limit="1.5GB",
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                )
-                with cluster, Client(cluster) as client:
+                with local_client(workers) as client:
                     run(few.drop(columns="label"), few["label"])
                     before, start = dict(client.run(peak_memory).values()), time.perf_counter()
                     result = run(X, y)
