@@ -20,6 +20,7 @@ from sklearn.linear_model import Ridge
 from sklearn.metrics import average_precision_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
+from sklearn.utils.class_weight import compute_sample_weight
 
 from benchmarks.harness import STOPPED, Data, Timing, timed, timed_apart
 from benchmarks.scale_out import local_client, make_rows
@@ -84,14 +85,21 @@ def race(name: str, peer: Any, folder: str) -> Timing:
 
 
 def race_kelm(folder: str) -> Timing:
-    ours = distributed.KELMClassifier(n_landmarks=500, calibrate=False)
-    peer = make_pipeline(StandardScaler(), Nystroem(n_components=500, random_state=0), Ridge())
+    ours = distributed.KELMClassifier(n_landmarks=500, class_weight="balanced", calibrate=False)
+    peer = make_pipeline(
+        StandardScaler(), Nystroem(n_components=500, random_state=0), Ridge(fit_intercept=False)
+    )
     ours.fit(*read(dd, folder))
     seconds, _ = timed(lambda: ours.fit(*read(dd, folder)))
-    peer_seconds, _ = timed(lambda: peer.fit(*read(pd, folder)))
+
+    def fit_peer() -> None:  # on the KELM's targets, so that both solve the same kind of equations
+        X, y = read(pd, folder)
+        peer.fit(X, 2.0 * y - 1, ridge__sample_weight=compute_sample_weight("balanced", y))
+
+    peer_seconds, _ = timed(fit_peer)
     truth = (test := make_rows(9)).pop("label")
     scores = ours.decision_function(test), peer.predict(test)
     found, expected = (average_precision_score(truth, each) for each in scores)
-    assert found > expected - 0.05
+    assert found > max(expected - 0.05, 20 * truth.mean())
     checked = f"average precision {found:.2f}, peer {expected:.2f}"
     return Timing("`KELMClassifier`", INPUT, seconds, "Nystroem + Ridge", peer_seconds, checked)
