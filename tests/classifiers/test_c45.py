@@ -59,9 +59,30 @@ def test_a_fitted_tree_holds_no_rows():
     assert len(pickle.dumps(fitted(X, X[:, 0] > 2))) < 3000
 
 
-def test_huge_sparse_input_is_refused():
-    with pytest.raises(ValueError, match="20,000 rows by 20,000 columns exceed its limit"):
-        fitted(sparse.eye_array(20_000), np.arange(20_000) % 2)
+@pytest.mark.parametrize("seed", range(30))
+def test_sparse_input_grows_the_tree_of_its_dense_copy(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(400, 12)).round(seed % 3) * (rng.random((400, 12)) < np.linspace(0, 1, 12))
+    y = np.digitize(X.sum(axis=1) + rng.normal(size=400), [0, 2][: 1 + seed % 2])
+    weights = rng.exponential(size=400) if seed % 4 else None
+    if seed == 0:
+        X[::9, 5] = np.nan
+    model = C45Classifier(prune=seed % 5 > 0, max_depth=4 if seed > 25 else None, calibrate=False)
+    expected, chances = model.fit(X, y, weights).tree_, model.predict_proba(X[::-1] * 1.1)
+    model.fit(sparse.csr_array(X), y, weights)
+    assert expected.n_leaves > 3
+    for found, array in zip(model.tree_, expected, strict=True):
+        np.testing.assert_allclose(found, array, atol=1e-9)
+    np.testing.assert_allclose(model.predict_proba(sparse.csr_array(X[::-1] * 1.1)), chances)
+
+
+def test_huge_sparse_input_is_refused_only_with_gaps():
+    y = np.arange(20_000) % 2
+    X = sparse.hstack([sparse.eye_array(20_000), y[:, None]], format="csr")
+    assert (fitted(X, y).predict(X) == y).all()
+    X.data[0] = np.nan
+    with pytest.raises(ValueError, match="20,000 rows by 20,001 columns exceed its limit"):
+        fitted(X, y)
 
 
 @pytest.mark.parametrize(

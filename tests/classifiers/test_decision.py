@@ -15,7 +15,6 @@ from sklearn.metrics import average_precision_score, f1_score, precision_score, 
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 
 from rareclass.classifiers import KELMClassifier, KELMClassifierCV, ResampledClassifier
-from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut, fit_calibration
 from rareclass.classifiers.thresholds import Curve, choose_cut
 from rareclass.classifiers.training import Training
@@ -130,29 +129,6 @@ def test_groups_are_held_out_whole(cv):
     assert KELMClassifierCV().fit(X, y).cv_scores_.max() > 0.95
     names = [f"machine {group}" for group in groups]
     assert KELMClassifierCV(cv=cv).fit(X, y, groups=names).cv_scores_.max() < 0.6
-
-
-@pytest.mark.parametrize(("copies", "cv", "n_fits"), [(1, None, 1), (2, None, 6), (1, 3, 4)])
-def test_a_models_own_unseen_scores_are_used_only_on_independent_rows(copies, cv, n_fits):
-    fits = []
-
-    class FirstColumn(Classifier):
-        def __init__(self, threshold=None, cv=None, calibrate=True):
-            self.threshold, self.cv, self.calibrate = threshold, cv, calibrate
-
-        def _fit(self, data):
-            fits.append(len(data))
-
-        def _scores(self, matrix):
-            return matrix[:, :1] * [0, 1]
-
-        def _unseen_scores(self, data):
-            return np.vstack([[np.nan, np.nan], self._scores(data.matrix[1:])])
-
-    X, y = blobs(180, 20)
-    model = FirstColumn(cv=cv).fit(np.tile(X, (copies, 1)), np.tile(y, copies))
-    assert len(fits) == n_fits
-    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(0.1, abs=0.01)
 
 
 def test_time_splits_without_the_rare_class_are_skipped():

@@ -17,6 +17,7 @@ from rareclass.classifiers import (
     PenaltySVMClassifier,
     ResampledClassifier,
     WUSVMClassifier,
+    dual,
     svm,
     wusvm,
 )
@@ -92,10 +93,10 @@ def test_elm_unlike_kelm_is_random_and_does_not_grow_with_the_rows():
     assert abs(len(pickle.dumps(larger)) - len(pickle.dumps(first))) < 100
 
 
-@pytest.mark.parametrize("most_matrix_rows", [5000, 70])
-def test_growing_the_active_rows_reaches_the_whole_solution(monkeypatch, most_matrix_rows):
+@pytest.mark.parametrize("working_rows", [8, 256])
+def test_growing_the_active_rows_reaches_the_whole_solution(monkeypatch, working_rows):
     monkeypatch.setattr(svm, "FIRST_ROWS", 40)
-    monkeypatch.setattr(svm, "MOST_MATRIX_ROWS", most_matrix_rows)
+    monkeypatch.setattr(dual, "WORKING_ROWS", working_rows)
     X, y = blobs(600, 80)
     costs = np.random.default_rng(0).uniform(0.5, 3, len(y))
     machine = svm.fit_machine(Points.raw(X), y == 1, costs, 0.4, 1)

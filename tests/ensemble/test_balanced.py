@@ -44,10 +44,13 @@ def class_sizes(model):
 def test_parameters_are_imbalanced_learns(cls):
     peer = getattr(pytest.importorskip("imblearn.ensemble"), cls.__name__)
     ours, theirs = (
-        [(p.name, p.kind, p.default) for p in inspect.signature(c).parameters.values()]
+        {
+            (p.name, p.default, None if p.kind == p.KEYWORD_ONLY else position)
+            for position, p in enumerate(inspect.signature(c).parameters.values())
+        }
         for c in (cls, peer)
     )
-    assert ours[: len(theirs)] == theirs
+    assert ours >= theirs
 
 
 @pytest.mark.parametrize("cls", ALL)

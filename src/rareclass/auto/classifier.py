@@ -2,6 +2,7 @@
 
 import math
 import time
+from dataclasses import KW_ONLY
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from rareclass.auto.trees import compile_kernels
 from rareclass.auto.trials import OUT_OF_TIME, Bench, Clock, Model, Trial, average_precision
 from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut, fit_calibration
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import Training
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.blas import serial_blas
@@ -44,6 +45,7 @@ class Entrant(NamedTuple):
     outcome: Outcome
 
 
+@with_parameters
 class AutoClassifier(Classifier):
     """A blend of forests, boosted trees and kernel machines, weighted on held-out rows.
 
@@ -67,24 +69,11 @@ class AutoClassifier(Classifier):
     {decision_attributes}
     """
 
-    _tunes_itself = True
+    time_budget: float | None = 60
+    _: KW_ONLY
+    random_state: Seed = 0
 
-    def __init__(
-        self,
-        time_budget: float | None = 60,
-        *,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.time_budget = time_budget
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _tunes_itself = True
 
     def fit(self, X: Any, y: Any, *, groups: Any = None) -> Self:  # type: ignore[override]
         """Learn from any table. Rows that share a value of `groups` share an inner fold."""

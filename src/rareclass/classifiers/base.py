@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -11,20 +12,29 @@ from sklearn.utils import Tags
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.settings import scale_strategies
+from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset, Table
 
 
+@with_parameters
 class Classifier(Decider):
     """A classifier of any table.
 
-    A subclass takes `threshold=None, cv=None, calibrate=True` and fills in `_fit` and `_scores`,
-    perhaps also `_unseen_scores` and `_scores_are_probabilities`. Its docstring may hold the
-    keys of `shared_docs`.
+    A subclass declares its further parameters `with_parameters`, and fills in `_fit` and
+    `_scores`, perhaps also `_scores_are_probabilities`. Its docstring may hold the keys of
+    `shared_docs`.
     """
+
+    _: KW_ONLY
+    n_jobs: int | None = None
+    threshold: Threshold = None
+    cv: Any = None
+    calibrate: bool = True
 
     _tunes_itself: ClassVar[bool] = False  # if so, it must be shown which rows are real
 
@@ -36,26 +46,12 @@ class Classifier(Decider):
     def _scores(self, matrix: Matrix) -> np.ndarray:
         """A column per class, whose largest is the model's own decision."""
 
-    def _unseen_scores(self, data: Dataset) -> np.ndarray | None:
-        """After `_fit`: scores of its rows as if unseen (NaN for none), to save the inner folds.
-
-        Asked only where rows are independent: not grouped, resampled or duplicated.
-        """
-        return None
-
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
         """Fit, and score unseen rows if asked. A model that tunes itself overrides this."""
         whole = training.part()
         self._fit(whole)
         if not hold_out:
             return None
-        twins = training.twins if training.may_leave_one_out else None
-        if twins is not None and twins.max() + 1 == len(twins):
-            scores = self._unseen_scores(training.data)
-            if scores is not None:
-                rows = np.flatnonzero(~np.isnan(scores).any(axis=1))
-                if (held_out := training.held_out(rows, scores[rows])).class_totals.all():
-                    return held_out
         return self._score_folds(
             training, lambda part: scale_strategies(clone(self), whole, part.counts, deep=False)
         )
@@ -68,8 +64,11 @@ class Classifier(Decider):
             model._fit(data)
             return model._scores(held_out)
 
-        parts = thread_map(score_fold, training.splits, getattr(self, "n_jobs", 1))
-        return training.held_out(training.tested, np.concatenate(parts))
+        splits = training.scored_splits(only_to_calibrate=self.threshold is None)
+        tested = np.concatenate([test for _, test in splits])
+        return training.held_out(
+            tested, np.concatenate(thread_map(score_fold, splits, self.n_jobs))
+        )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Learn from any table. Rows that share a value of `groups` share an inner fold."""

@@ -1,6 +1,7 @@
 """The decision of least expected cost."""
 
 from collections.abc import Mapping
+from dataclasses import KW_ONLY, field
 from typing import Any
 
 import numpy as np
@@ -8,13 +9,16 @@ from scipy.special import expit
 
 from rareclass.classifiers.costs import cost_cut
 from rareclass.classifiers.kelm import KELMClassifier
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import class_factors
 from rareclass.classifiers.resampled import ResampledClassifier
+from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training
-from rareclass.runtime.checks import Seed, check_choice
+from rareclass.runtime.checks import check_choice
 from rareclass.tables import Dataset
 
 
+@with_parameters
 class CostSensitiveClassifier(ResampledClassifier):
     """Predicts the class of least expected cost, on probabilities calibrated on held-out rows.
 
@@ -44,23 +48,13 @@ class CostSensitiveClassifier(ResampledClassifier):
     {decision_attributes}
     """
 
-    threshold = None
-    calibrate = True
+    estimator: Any = None
+    costs: Any = "balanced"
+    _: KW_ONLY
+    sampler: Any = None
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        costs: Any = "balanced",
-        *,
-        sampler: Any = None,
-        random_state: Seed = None,
-        cv: Any = None,
-    ) -> None:
-        self.estimator = estimator
-        self.costs = costs
-        self.sampler = sampler
-        self.random_state = random_state
-        self.cv = cv
+    threshold: Threshold = field(default=None, init=False)
+    calibrate: bool = field(default=True, init=False)
 
     @property
     def _unfitted(self) -> Any:

@@ -1,21 +1,21 @@
 """The extreme learning machine."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
 from rareclass.classifiers.kelm import MOST_LANDMARKS
 from rareclass.classifiers.kernels import natural_gamma
 from rareclass.classifiers.least_squares import LeastSquaresClassifier, NormalEquations
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.geometry.points import Points
-from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
+from rareclass.runtime.checks import check_choice, check_count, check_number, make_rng
 
 # The standard deviation of a unit's input. Much less, and sigmoids would be nearly straight.
 INPUT_SPREAD = 2.0
+MOST_WEIGHTS = 400_000_000  # 3.2 GB
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,7 @@ class HiddenLayer:
         return 0.5 + 0.5 * np.tanh(0.5 * inputs)  # the sigmoid, by a function that is vectorised
 
 
+@with_parameters
 class ELMClassifier(LeastSquaresClassifier):
     """Extreme learning machine: ridge regression of targets of ±1 on random hidden units.
 
@@ -66,30 +67,10 @@ class ELMClassifier(LeastSquaresClassifier):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        n_hidden: int = 300,
-        *,
-        C: float = 1.0,
-        activation: str = "sigmoid",
-        class_weight: Any = None,
-        scale: bool = True,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.C = C
-        self.activation = activation
-        self.class_weight = class_weight
-        self.scale = scale
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    n_hidden: int = 300
+    _: KW_ONLY
+    C: float = 1.0
+    activation: str = "sigmoid"
 
     def _solve(self, problem: Regression) -> Callable[[], np.ndarray]:
         C, layer = check_number(self.C, "C", above=True), self._draw_layer(problem)
@@ -108,6 +89,15 @@ class ELMClassifier(LeastSquaresClassifier):
         some = slice(None, None, 1 + len(points) // 5000)
         centre = shares[some] @ points[some].coordinates(None) / shares[some].sum()
         spread = INPUT_SPREAD * np.sqrt(natural_gamma("rbf", points, shares))
-        weights = rng.normal(0, spread, (len(centre), size))
+        if len(centre) * size > MOST_WEIGHTS:
+            raise ValueError(
+                f"{size:,} hidden units on {len(centre):,} columns and levels need "
+                f"{8e-9 * len(centre) * size:.1f} GB. Use an n_hidden of at most "
+                f"{MOST_WEIGHTS // len(centre):,}, or KELMClassifier."
+            )
+        # A sparse column that no training row fills could only add noise.
+        used = np.unique(points.values.indices) if points.is_sparse else np.arange(len(centre))
+        weights = np.zeros((len(centre), size))
+        weights[used] = rng.normal(0, spread, (len(used), size))
         biases = rng.normal(0, INPUT_SPREAD, size) - centre @ weights
         return HiddenLayer(weights, biases, self.activation)

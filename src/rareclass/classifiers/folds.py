@@ -25,13 +25,23 @@ def find_twins(matrix: Matrix) -> np.ndarray | None:
     """
     duplicates = find_duplicates(matrix)
     n_rows, n_patterns = matrix.shape[0], len(duplicates.firsts)
-    if n_patterns <= min(FEW_PATTERNS, n_rows / 10):
+    if are_few(n_patterns, n_rows):
         return None
-    if n_patterns <= n_rows / 3 and not sparse.issparse(matrix):
+    if n_patterns <= most_patterns(n_rows) and not sparse.issparse(matrix):
         possible = math.prod(len(np.unique(column)) for column in matrix[duplicates.firsts].T)
-        if possible <= n_rows / 3:
+        if possible <= most_patterns(n_rows):
             return None
     return duplicates.groups
+
+
+def are_few(n_patterns: int, n_rows: int) -> bool:
+    """Whether so few distinct rows recur by nature."""
+    return n_patterns <= min(FEW_PATTERNS, n_rows / 10)
+
+
+def most_patterns(n_rows: int) -> int:
+    """Rows also recur by nature if their columns' values allow at most so many patterns."""
+    return n_rows // 3
 
 
 def stratified_splits(data: Dataset, units: np.ndarray, n_folds: int) -> list[Split]:

@@ -2,17 +2,17 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.kernels import KERNELS, Basis, Kernel, check_gamma, natural_gamma
 from rareclass.classifiers.least_squares import LeastSquaresClassifier, NormalEquations
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression, spread_over_classes
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.geometry.points import Points
-from rareclass.runtime.checks import Seed, check_choice, check_count, check_number, make_rng
+from rareclass.runtime.checks import check_choice, check_count, check_number, make_rng
 from rareclass.tables import Dataset
 
 MOST_EXACT_ROWS = 4000
@@ -28,14 +28,15 @@ def nystrom(
     return NormalEquations(problem, basis, basis(landmarks), n_jobs)
 
 
+@with_parameters
 class BaseKELM(LeastSquaresClassifier):
     """A KELM, less the choice of C and gamma."""
 
-    kernel: str
-    degree: int
-    coef0: float
-    n_landmarks: int | None
-    random_state: Seed
+    _: KW_ONLY
+    kernel: str = "rbf"
+    degree: int = 3
+    coef0: float = 1.0
+    n_landmarks: int | None = None
 
     shared_docs = LeastSquaresClassifier.shared_docs | {
         "{kelm_parameters}": """kernel : {"rbf", "laplacian", "poly", "linear"}, default="rbf"
@@ -111,6 +112,7 @@ class BaseKELM(LeastSquaresClassifier):
         return natural_gamma(self.kernel, problem.points, problem.row_weights)
 
 
+@with_parameters
 class KELMClassifier(BaseKELM):
     """Kernel extreme learning machine: kernel ridge regression on targets of ±1.
 
@@ -133,36 +135,9 @@ class KELMClassifier(BaseKELM):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        gamma: float | str = "scale",
-        kernel: str = "rbf",
-        degree: int = 3,
-        coef0: float = 1.0,
-        class_weight: Any = None,
-        n_landmarks: int | None = None,
-        scale: bool = True,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
-        self.n_landmarks = n_landmarks
-        self.scale = scale
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    C: float = 1.0
+    _: KW_ONLY
+    gamma: float | str = "scale"
 
     def _settings(self, problem: Regression) -> tuple[float, float]:
         C = check_number(self.C, "C", above=True)

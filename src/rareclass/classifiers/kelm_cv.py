@@ -1,7 +1,7 @@
 """A KELM that chooses its own C and kernel width."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -10,13 +10,13 @@ from rareclass.classifiers import ridge
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.folds import Split
 from rareclass.classifiers.kelm import BaseKELM, nystrom
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression, class_scores, spread_over_classes
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import MANY_ROWS, Training, weights_of
 from rareclass.classifiers.tuning import best_of, check_grid, merit
 from rareclass.geometry.points import Points
 from rareclass.runtime.blas import serial_blas
-from rareclass.runtime.checks import Seed, make_rng
+from rareclass.runtime.checks import make_rng
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset
 
@@ -25,6 +25,7 @@ FEWEST_LANDMARKS = 128
 MOST_FOLD_ROWS = 30_000
 
 
+@with_parameters
 class KELMClassifierCV(BaseKELM):
     """A `KELMClassifier` whose C and gamma are chosen on held-out rows.
 
@@ -55,38 +56,11 @@ class KELMClassifierCV(BaseKELM):
     {decision_attributes}
     """
 
-    _tunes_itself = True
+    Cs: Sequence[float] | None = None
+    _: KW_ONLY
+    gammas: Sequence[float] | None = None
 
-    def __init__(
-        self,
-        Cs: Sequence[float] | None = None,
-        *,
-        gammas: Sequence[float] | None = None,
-        kernel: str = "rbf",
-        degree: int = 3,
-        coef0: float = 1.0,
-        class_weight: Any = None,
-        n_landmarks: int | None = None,
-        scale: bool = True,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.Cs = Cs
-        self.gammas = gammas
-        self.kernel = kernel
-        self.degree = degree
-        self.coef0 = coef0
-        self.class_weight = class_weight
-        self.n_landmarks = n_landmarks
-        self.scale = scale
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _tunes_itself = True
 
     def _settings(self, problem: Regression) -> tuple[float, float]:
         return self.C_, self.gamma_

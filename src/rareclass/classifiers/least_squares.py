@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import KW_ONLY, field
 from typing import Any
 
 import numpy as np
@@ -9,10 +10,12 @@ import numpy as np
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression, class_scores
 from rareclass.classifiers.training import Training
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.blas import serial_blas
+from rareclass.runtime.checks import Seed
 from rareclass.tables import Dataset
 
 
@@ -35,14 +38,17 @@ class NormalEquations:
         )
 
 
+@with_parameters
 class LeastSquaresClassifier(Classifier):
     """A classifier whose held-out scores come in closed form, where leaving one out is fair."""
 
-    class_weight: Any
-    scale: bool
-    n_jobs: int | None
-    _features: ridge.Features
-    _coef: np.ndarray
+    _: KW_ONLY
+    class_weight: Any = None
+    scale: bool = True
+    random_state: Seed = 0
+
+    _features: ridge.Features = field(init=False)
+    _coef: np.ndarray = field(init=False)
 
     @abstractmethod
     def _solve(self, problem: Regression) -> Callable[[], np.ndarray]:

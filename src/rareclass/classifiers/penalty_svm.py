@@ -2,14 +2,16 @@
 
 from collections.abc import Sequence
 from copy import copy
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.dual import Dual
 from rareclass.classifiers.folds import Split
 from rareclass.classifiers.levels import local_coordinates
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.svm import (
     BaseSVM,
@@ -18,19 +20,18 @@ from rareclass.classifiers.svm import (
     fit_machine,
     kernel_matrix,
     rbf_basis,
-    solve_dual,
 )
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training
 from rareclass.classifiers.tuning import best_of, check_grid, merit
 from rareclass.runtime.blas import serial_blas
-from rareclass.runtime.checks import Seed, check_number, make_rng
+from rareclass.runtime.checks import check_number, make_rng
 from rareclass.runtime.threads import thread_map
 
 GAMMA_FACTORS = (1 / 16, 1 / 4, 1.0, 4.0)
 MOST_SEARCH_ROWS = 1000
 
 
+@with_parameters
 class PenaltySVMClassifier(BaseSVM):
     """An SVM that charges more for errors on rare rows, and less on rows that look like noise.
 
@@ -64,30 +65,12 @@ class PenaltySVMClassifier(BaseSVM):
     {decision_attributes}
     """
 
-    _tunes_itself = True
+    Cs: Sequence[float] = (0.1, 1, 10, 100)
+    _: KW_ONLY
+    gammas: Sequence[float] | None = None
+    epsilon: float = 0.1
 
-    def __init__(
-        self,
-        Cs: Sequence[float] = (0.1, 1, 10, 100),
-        *,
-        gammas: Sequence[float] | None = None,
-        epsilon: float = 0.1,
-        scale: bool = True,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.Cs = Cs
-        self.gammas = gammas
-        self.epsilon = epsilon
-        self.scale = scale
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _tunes_itself = True
 
     def _fit_machines(self, rows: Rows) -> list[Machine]:
         def fit_side(side: tuple[np.ndarray, np.ndarray]) -> Machine:
@@ -139,8 +122,10 @@ class PenaltySVMClassifier(BaseSVM):
 
         def try_gamma(gamma: float) -> np.ndarray:
             matrix = kernel_matrix(gamma, points)
-            fits = [solve_dual(matrix, side, C * costs) for C in self.Cs_ for side, costs in sides]
-            coef, intercepts = map(np.array, zip(*fits, strict=True))
+            fits = [
+                Dual.start(side, C * costs).solve(matrix) for C in self.Cs_ for side, costs in sides
+            ]
+            coef, intercepts = np.array([fit.coef for fit in fits]), [fit.intercept for fit in fits]
             support = np.flatnonzero(coef.any(axis=0))
             basis = rbf_basis(gamma, points[support])
             outputs = ridge.predict(basis, unseen, coef.T[support], self.n_jobs) + intercepts

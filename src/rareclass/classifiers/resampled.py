@@ -2,7 +2,7 @@
 
 import warnings
 from copy import copy
-from dataclasses import replace
+from dataclasses import KW_ONLY, field, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -16,6 +16,7 @@ from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.folds import Split
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.resampler import FoldError, Resampler
 from rareclass.classifiers.settings import scale_strategies, score_by_class
 from rareclass.classifiers.thresholds import Threshold
@@ -27,6 +28,7 @@ from rareclass.tables import Dataset, Table, as_table
 from rareclass.tables.scaling import check_finite
 
 
+@with_parameters
 class ResampledClassifier(Decider):
     """A classifier that learns from resampled rows and is judged on real ones.
 
@@ -57,28 +59,20 @@ class ResampledClassifier(Decider):
     {decision_attributes}
     """
 
+    sampler: Any
+    estimator: Any
+    _: KW_ONLY
+    random_state: Seed = None
+    threshold: Threshold = None
+    cv: Any = None
+    calibrate: bool = True
+
     # `fit` takes weights among its `fit_params`; this lets scikit-learn route them there.
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"sample_weight": None}
 
-    sampler_: Any
-    _keywords: dict[str, Any] | None = None  # for the estimator's scoring method
-
-    def __init__(
-        self,
-        sampler: Any,
-        estimator: Any,
-        *,
-        random_state: Seed = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.sampler = sampler
-        self.estimator = estimator
-        self.random_state = random_state
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    sampler_: Any = field(init=False)
+    # For the estimator's scoring method.
+    _keywords: dict[str, Any] | None = field(default=None, init=False)
 
     def fit(self, X: Any, y: Any, groups: Any = None, **fit_params: Any) -> Self:
         """Resample and learn. `sample_weight` follows the rows; the rest goes to the estimator."""
@@ -212,7 +206,8 @@ class ResampledClassifier(Decider):
         if not hold_out:
             return None
         parts, tested, errors = [], [], []
-        for train, test in training.splits:
+        splits = training.scored_splits(only_to_calibrate=self.threshold is None)
+        for train, test in splits:
             X = training.table.take(training.positions[test])
             try:
                 parts.append(self._scores_by(_fitted(unfitted, resampler, train), X))
@@ -230,7 +225,7 @@ class ResampledClassifier(Decider):
             _do_without_folds(errors[0], self)
             return None
         warnings.warn(
-            f"{len(errors)} of {len(training.splits)} inner folds failed, so probabilities and "
+            f"{len(errors)} of {len(splits)} inner folds failed, so probabilities and "
             f"thresholds rest on the others. The first error: {errors[0]}",
             stacklevel=2,
         )

@@ -1,27 +1,25 @@
 """What the support vector machines share: their rows, their solver and their scores."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy import sparse
-from sklearn.svm import SVC
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
+from rareclass.classifiers.dual import TOLERANCE, Dual
 from rareclass.classifiers.kernels import Basis, Kernel, natural_gamma
-from rareclass.classifiers.levels import local_coordinates
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.duplicates import find_duplicates
-from rareclass.geometry.points import Matrix, Points, take_rows, with_short_indices
+from rareclass.geometry.points import Matrix, Points, take_rows
 from rareclass.runtime.blas import serial_blas
+from rareclass.runtime.checks import Seed
 from rareclass.tables import Dataset, Scaler
 
-FIRST_ROWS = 1500
-MOST_MATRIX_ROWS = 5000  # a kernel matrix of 200 MB
-TOLERANCE = 1e-3
+FIRST_ROWS = 3000
 
 
 @dataclass(frozen=True)
@@ -82,17 +80,6 @@ def kernel_matrix(gamma: float, points: Points) -> np.ndarray:
     return matrix
 
 
-def solve_dual(
-    inputs: Matrix, positive: np.ndarray, penalties: np.ndarray, gamma: float | None = None
-) -> tuple[np.ndarray, float]:
-    """Each row's signed multiplier, and the intercept. Without `gamma`, `inputs` is the kernel."""
-    kernel = {"kernel": "precomputed"} if gamma is None else {"gamma": gamma}
-    model = SVC(tol=TOLERANCE, random_state=0, **kernel).fit(inputs, positive, penalties)
-    coef, found = np.zeros(len(positive)), model.dual_coef_
-    coef[model.support_] = (found.toarray() if sparse.issparse(found) else found)[0]
-    return coef, float(model.intercept_[0])
-
-
 def fit_machine(
     points: Points, positive: np.ndarray, penalties: np.ndarray, gamma: float, n_jobs: int | None
 ) -> Machine:
@@ -102,36 +89,40 @@ def fit_machine(
     the result leaves inside the margin, and repeats until there are none.
     """
     active = spread_over_classes(positive.astype(np.intp), FIRST_ROWS, np.random.default_rng(0))
+    dual = Dual.start(positive, penalties)
+    targets = dual.residuals.copy()
     while True:
-        machine = _fit_all(points[active], positive[active], penalties[active], gamma)
+        part = dual.take(active)
+        machine = _fit_all(points[active], part, gamma, n_jobs)
         if len(active) == len(points):
             return machine
-        margins = np.where(positive, 1, -1) * machine(points, n_jobs)
+        outputs = machine(points, n_jobs)
+        margins = targets * outputs
         margins[active] = np.inf
         if margins.min() > 1 - TOLERANCE:
             return machine
+        dual.coef[active], dual.residuals[:] = part.coef, targets - outputs + machine.intercept
         # Rows just beyond the margin come along, or each would cost another round.
         near = np.flatnonzero(margins < 1.1)
-        active = np.union1d(active, near[np.argsort(margins[near])[: len(active) // 2]])
-        if len(active) > MOST_MATRIX_ROWS:
-            active = np.union1d(active, near)
+        active = np.union1d(active, near[np.argsort(margins[near])[: len(active)]])
 
 
-def _fit_all(points: Points, positive: np.ndarray, penalties: np.ndarray, gamma: float) -> Machine:
-    if len(points) <= MOST_MATRIX_ROWS:
-        coef, intercept = solve_dual(kernel_matrix(gamma, points), positive, penalties)
-    else:
-        coordinates = with_short_indices(local_coordinates(points))
-        coef, intercept = solve_dual(coordinates, positive, penalties, gamma)
-    support = np.flatnonzero(coef)
-    return Machine(rbf_basis(gamma, points[support]), coef[support], intercept)
+def _fit_all(points: Points, dual: Dual, gamma: float, n_jobs: int | None) -> Machine:
+    dual.solve_in_parts(
+        lambda rows: kernel_matrix(gamma, points[rows]),
+        lambda rows, coef: ridge.predict(rbf_basis(gamma, points[rows]), points, coef, n_jobs),
+    )
+    support = np.flatnonzero(dual.coef)
+    return Machine(rbf_basis(gamma, points[support]), dual.coef[support], dual.intercept)
 
 
+@with_parameters
 class BaseSVM(Classifier):
     """One machine for two classes, or one for each class against the rest."""
 
-    scale: bool
-    n_jobs: int | None
+    _: KW_ONLY
+    scale: bool = True
+    random_state: Seed = 0
 
     shared_docs = Classifier.shared_docs | {
         "{svm_parameters}": """scale : bool, default=True

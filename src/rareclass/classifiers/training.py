@@ -21,6 +21,7 @@ from rareclass.tables.containers import is_from, read_vector
 from rareclass.tables.scaling import check_finite
 
 MANY_ROWS = 20_000  # from here on, three folds say as much as five
+ENOUGH_TO_CALIBRATE = 1000  # distinct held-out rows of each class
 
 
 def usual_folds(n_rows: int) -> int:
@@ -149,6 +150,17 @@ class Training:
             units = np.arange(len(self.data)) if self.twins is None else self.twins
         n_folds = int(self.cv or usual_folds(len(self.data)))
         return usable_splits(self.data, stratified_splits(self.data, units, n_folds))
+
+    def scored_splits(self, only_to_calibrate: bool) -> list[Split]:
+        """The splits, or only the first if its rows settle the few numbers of a calibration."""
+        data, plain = self.data, self.cv is None and self.groups is None
+        if not (only_to_calibrate and plain and data.weights is None):
+            return self.splits
+        test = self.splits[0][1]
+        if self.twins is not None:
+            test = test[np.unique(self.twins[test], return_index=True)[1]]
+        counts = np.bincount(data.classes[test], minlength=len(data.labels))
+        return self.splits[:1] if counts.min() >= ENOUGH_TO_CALIBRATE else self.splits
 
     def _users_splits(self) -> Iterator[Split]:
         row_at = np.full(len(self.table), -1)

@@ -1,15 +1,16 @@
 """The SVM with weighted under-sampling."""
 
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
 from rareclass.classifiers.kernels import check_gamma
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.svm import BaseSVM, Machine, Rows, fit_machine
-from rareclass.classifiers.thresholds import Threshold
-from rareclass.runtime.checks import Seed, check_count, check_number, make_rng
+from rareclass.runtime.checks import check_count, check_number, make_rng
 
 
+@with_parameters
 class WUSVMClassifier(BaseSVM):
     """An SVM that redraws the large class, with more weight near its hyperplane, and refits.
 
@@ -37,30 +38,11 @@ class WUSVMClassifier(BaseSVM):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        gamma: float | str = "scale",
-        n_rounds: int = 5,
-        n_bands: int = 5,
-        scale: bool = True,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.n_rounds = n_rounds
-        self.n_bands = n_bands
-        self.scale = scale
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    C: float = 1.0
+    _: KW_ONLY
+    gamma: float | str = "scale"
+    n_rounds: int = 5
+    n_bands: int = 5
 
     def _fit_machines(self, rows: Rows) -> list[Machine]:
         check_number(self.C, "C", above=True)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from pandas.util import hash_array
 
-from rareclass.classifiers.folds import FEW_PATTERNS
+from rareclass.classifiers.folds import are_few, most_patterns
 from rareclass.distributed.pieces import Piece
 from rareclass.distributed.rows import Rows
 from rareclass.distributed.tall import Tall
@@ -30,10 +30,10 @@ class Units:
 
     @classmethod
     def of(cls, table: Tall) -> Self:
-        most = len(table) // 3
+        most = most_patterns(len(table))
         parts = table.rows.map(_Census.of, most=most)
         [(by_class, values, grouped)] = parts.fold(_Census.merge, most=most).compute()
-        few = cls(by_class, False).count <= min(FEW_PATTERNS, len(table) / 10)
+        few = are_few(cls(by_class, False).count, len(table))
         return cls(by_class, not grouped and (few or values is not None))
 
     @property

@@ -8,7 +8,8 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from rareclass.ensemble.base import Ensemble
-from rareclass.ensemble.learners import EstimatorLearner, Member, Narrowed
+from rareclass.ensemble.learners import EstimatorLearner, fit_narrowed
+from rareclass.ensemble.members import Member
 from rareclass.runtime.checks import check_count, make_rng
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset
@@ -86,7 +87,7 @@ class BaggingClassifier(Ensemble):
             if bag.columns is None:
                 member = learner.fitter(rng)(bag.data)
             else:
-                member = Narrowed.fit(learner, bag.data, bag.columns, rng)
+                member = fit_narrowed(learner, bag.data, bag.columns, rng)
             self._report(number, bag)
             return member, bag.drawn, all_columns if bag.columns is None else bag.columns
 

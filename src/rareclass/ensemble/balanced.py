@@ -1,17 +1,19 @@
 """What the ensembles share whose members each learn from a balanced draw."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.validation import check_is_fitted
 
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.ensemble.base import Ensemble
 from rareclass.ensemble.learners import Learner, learner_for
 from rareclass.geometry.points import Matrix
-from rareclass.runtime.checks import check_flag
+from rareclass.runtime.checks import Seed, check_flag
 from rareclass.sampling import Strategy
 from rareclass.tables import Dataset, as_table
 
@@ -25,10 +27,13 @@ SHARED_DOCS = {
 }
 
 
+@with_parameters
 class BalancedEnsemble(Ensemble):
     """An ensemble with a `sampling_strategy`. As in scikit-learn, it is a sequence of members."""
 
-    sampling_strategy: Strategy
+    _: KW_ONLY
+    sampling_strategy: Strategy = "auto"
+    random_state: Seed = None
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
     # `fit` takes weights among its `fit_params`; this lets scikit-learn route them there.

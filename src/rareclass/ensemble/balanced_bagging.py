@@ -1,26 +1,26 @@
 """Bagging in which every bag is balanced by a sampler."""
 
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import clone
 
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.settings import scale_strategies
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import Training
 from rareclass.ensemble.bagging import Bag, Drawer
 from rareclass.ensemble.draws import Stage, Urn, count_or_share
 from rareclass.ensemble.learners import unseeded
 from rareclass.ensemble.random_bags import RandomBags
 from rareclass.ensemble.samplers import resampled
-from rareclass.runtime.checks import Seed
-from rareclass.sampling import Sampler, Strategy
+from rareclass.sampling import Sampler
 from rareclass.tables import Dataset
 from rareclass.under_sampling.random import RandomUnderSampler
 
 
+@with_parameters
 class BalancedBaggingClassifier(RandomBags):
     """Bagging that resamples each bootstrap sample before a member learns from it.
 
@@ -60,44 +60,15 @@ class BalancedBaggingClassifier(RandomBags):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        n_estimators: int = 10,
-        *,
-        max_samples: float = 1.0,
-        max_features: float = 1.0,
-        bootstrap: bool = True,
-        bootstrap_features: bool = False,
-        oob_score: bool | Callable[..., float] = False,
-        warm_start: bool = False,
-        sampling_strategy: Strategy = "auto",
-        replacement: bool = False,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-        sampler: Any = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.max_samples = max_samples
-        self.max_features = max_features
-        self.bootstrap = bootstrap
-        self.bootstrap_features = bootstrap_features
-        self.oob_score = oob_score
-        self.warm_start = warm_start
-        self.sampling_strategy = sampling_strategy
-        self.replacement = replacement
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.sampler = sampler
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    estimator: Any = None
+    n_estimators: int = 10
+    _: KW_ONLY
+    max_samples: float = 1.0
+    max_features: float = 1.0
+    bootstrap: bool = True
+    bootstrap_features: bool = False
+    oob_score: bool | Callable[..., float] = False
+    sampler: Any = None
 
     def _remember(self, training: Training) -> None:
         super()._remember(training)

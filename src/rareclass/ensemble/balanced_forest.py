@@ -1,7 +1,7 @@
 """A random forest whose trees each learn from a balanced draw."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,13 @@ from scipy import sparse
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.class_weight import compute_class_weight
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import weights_of
 from rareclass.ensemble.bagging import Bag, Drawer
 from rareclass.ensemble.draws import Stage, Urn, count_or_share
 from rareclass.ensemble.learners import EstimatorLearner, Learner
 from rareclass.ensemble.random_bags import RandomBags
-from rareclass.runtime.checks import Seed, check_choice, check_number
+from rareclass.runtime.checks import check_choice, check_number
 from rareclass.sampling import Strategy
 from rareclass.tables import Dataset
 
@@ -32,6 +32,7 @@ TREE_PARAMETERS = (
 )
 
 
+@with_parameters
 class BalancedRandomForestClassifier(RandomBags):
     """A random forest on balanced bootstrap samples (Chen, Liaw and Breiman, 2004).
 
@@ -78,60 +79,26 @@ class BalancedRandomForestClassifier(RandomBags):
     {decision_attributes}
     """
 
-    estimator = None
+    n_estimators: int = 100
+    _: KW_ONLY
+    criterion: str = "gini"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: str | float | None = "sqrt"
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    bootstrap: bool = False
+    oob_score: bool | Callable[..., float] = False
+    sampling_strategy: Strategy = "all"
+    replacement: bool = True
+    class_weight: Mapping[Any, float] | str | None = None
+    ccp_alpha: float = 0.0
+    max_samples: float | None = None
+    monotonic_cst: Any = None
 
-    def __init__(
-        self,
-        n_estimators: int = 100,
-        *,
-        criterion: str = "gini",
-        max_depth: int | None = None,
-        min_samples_split: float = 2,
-        min_samples_leaf: float = 1,
-        min_weight_fraction_leaf: float = 0.0,
-        max_features: str | float | None = "sqrt",
-        max_leaf_nodes: int | None = None,
-        min_impurity_decrease: float = 0.0,
-        bootstrap: bool = False,
-        oob_score: bool | Callable[..., float] = False,
-        sampling_strategy: Strategy = "all",
-        replacement: bool = True,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-        warm_start: bool = False,
-        class_weight: Mapping[Any, float] | str | None = None,
-        ccp_alpha: float = 0.0,
-        max_samples: float | None = None,
-        monotonic_cst: Any = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.criterion = criterion
-        self.max_depth = max_depth
-        self.min_samples_split = min_samples_split
-        self.min_samples_leaf = min_samples_leaf
-        self.min_weight_fraction_leaf = min_weight_fraction_leaf
-        self.max_features = max_features
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_impurity_decrease = min_impurity_decrease
-        self.bootstrap = bootstrap
-        self.oob_score = oob_score
-        self.sampling_strategy = sampling_strategy
-        self.replacement = replacement
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.warm_start = warm_start
-        self.class_weight = class_weight
-        self.ccp_alpha = ccp_alpha
-        self.max_samples = max_samples
-        self.monotonic_cst = monotonic_cst
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    estimator = None
 
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches, a column per tree."""

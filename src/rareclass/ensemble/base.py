@@ -6,7 +6,8 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from rareclass.classifiers.base import Classifier
-from rareclass.ensemble.learners import Learner, Member, learner_for, unwrapped
+from rareclass.ensemble.learners import Learner, learner_for
+from rareclass.ensemble.members import Member, unwrapped
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import Seed
 from rareclass.tables import Dataset
@@ -37,7 +38,6 @@ class Ensemble(Classifier):
     estimator: Any
     n_estimators: int
     random_state: Seed
-    n_jobs: int | None
     estimator_weights_: np.ndarray
     _learner: Learner
     _members: list[Member]

@@ -2,16 +2,18 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import replace
-from typing import ClassVar, NamedTuple
+from dataclasses import KW_ONLY, replace
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from rareclass.classifiers.c45.classifier import row_counts
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import weights_of
 from rareclass.ensemble.base import Ensemble
-from rareclass.ensemble.learners import Learner, Member
-from rareclass.runtime.checks import check_count, make_rng
+from rareclass.ensemble.learners import Learner
+from rareclass.ensemble.members import Member
+from rareclass.runtime.checks import Seed, check_count, make_rng
 from rareclass.tables import Dataset
 
 SHARED_DOCS = {
@@ -136,8 +138,14 @@ def standing_for(drawn: Dataset, weighted: Dataset) -> Dataset:
     return with_class_totals(drawn, np.array(totals))
 
 
+@with_parameters
 class BoostingClassifier(Ensemble):
     """The base of the boosters, which differ in `_rows`. `_soft` ones run AdaBoost.M2."""
+
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 30
+    random_state: Seed = None
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
     _only_adds: ClassVar[bool] = False  # see `boost`

@@ -1,10 +1,10 @@
 """Boosting after under-sampling with weighted boundary points."""
 
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.base import Unweighted
 from rareclass.ensemble.boosting import (
     BoostingClassifier,
@@ -13,11 +13,12 @@ from rareclass.ensemble.boosting import (
     standing_for,
     with_class_totals,
 )
-from rareclass.runtime.checks import Seed, check_choice
+from rareclass.runtime.checks import check_choice
 from rareclass.tables import Dataset
 from rareclass.under_sampling.weighted_boundary import WeightedBoundaryUnderSampler
 
 
+@with_parameters
 class CWBUSCClassifier(Unweighted, BoostingClassifier):
     """AdaBoost on what `WeightedBoundaryUnderSampler` keeps of the large classes.
 
@@ -46,34 +47,12 @@ class CWBUSCClassifier(Unweighted, BoostingClassifier):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 30,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        balance: str | None = None,
-        k_neighbors: int = 10,
-        boundary: str = "variation",
-        boundary_share: float = 0.2,
-        scale: bool = True,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.balance = balance
-        self.k_neighbors = k_neighbors
-        self.boundary = boundary
-        self.boundary_share = boundary_share
-        self.scale = scale
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _: KW_ONLY
+    balance: str | None = None
+    k_neighbors: int = 10
+    boundary: str = "variation"
+    boundary_share: float = 0.2
+    scale: bool = True
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         balance = check_choice(self.balance, "balance", (None, "once", "each_round"))

@@ -50,8 +50,10 @@ class Urn:
     def _draw_class(self, code: int, rng: np.random.Generator) -> np.ndarray:
         # From the last stage back, so that only the places which reach the end are ever filled.
         pools = [len(self.members[code]), *(stage.sizes[code] for stage in self.stages)]
-        places = np.arange(pools.pop())
-        for stage in reversed(self.stages):
+        *earlier, last = self.stages
+        size = pools.pop()
+        places = rng.choice(pools.pop(), size, replace=last.replace[code])
+        for stage in reversed(earlier):
             needed, repeats = np.unique(places, return_inverse=True)
             places = rng.choice(pools.pop(), len(needed), replace=stage.replace[code])[repeats]
         return self.members[code][places]

@@ -5,17 +5,16 @@ from typing import Any
 import numpy as np
 from sklearn.ensemble import AdaBoostClassifier
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.bagging import Bag, Drawer
 from rareclass.ensemble.draws import Stage, Urn
 from rareclass.ensemble.learners import Learner
 from rareclass.ensemble.random_bags import RandomBags
 from rareclass.ensemble.stumps import BoostedStumpLearner
-from rareclass.runtime.checks import Seed
-from rareclass.sampling import Strategy
 from rareclass.tables import Dataset
 
 
+@with_parameters
 class EasyEnsembleClassifier(RandomBags):
     """AdaBoost on each of several random under-samples (Liu, Wu and Zhou, 2009).
 
@@ -40,32 +39,8 @@ class EasyEnsembleClassifier(RandomBags):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        n_estimators: int = 10,
-        estimator: Any = None,
-        *,
-        warm_start: bool = False,
-        sampling_strategy: Strategy = "auto",
-        replacement: bool = False,
-        n_jobs: int | None = None,
-        random_state: Seed = None,
-        verbose: int = 0,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.n_estimators = n_estimators
-        self.estimator = estimator
-        self.warm_start = warm_start
-        self.sampling_strategy = sampling_strategy
-        self.replacement = replacement
-        self.n_jobs = n_jobs
-        self.random_state = random_state
-        self.verbose = verbose
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    n_estimators: int = 10
+    estimator: Any = None
 
     def _default_estimator(self) -> Any:
         return AdaBoostClassifier()

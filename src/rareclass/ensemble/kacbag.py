@@ -1,15 +1,16 @@
 """Bagging that favours the central rows of the large classes."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import KW_ONLY
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.bagging import Bag, BaggingClassifier, Drawer
 from rareclass.ensemble.base import Unweighted
-from rareclass.ensemble.learners import Member
+from rareclass.ensemble.members import Member
 from rareclass.geometry.clusters import kmeans
 from rareclass.geometry.density import largest
 from rareclass.geometry.index import Index
@@ -17,7 +18,10 @@ from rareclass.runtime.checks import Seed, check_count
 from rareclass.sampling import Plan, Strategy, UnderSampler
 from rareclass.tables import Dataset
 
+MOST_CLUSTERED = 10_000  # more rows would hardly move so few centres
 
+
+@with_parameters
 class KAcBagClassifier(Unweighted, BaggingClassifier):
     """Trees on balanced bags that favour central large-class rows, voting by their accuracy.
 
@@ -43,35 +47,23 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 30,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        sampling_strategy: Strategy = "auto",
-        n_clusters: int = 16,
-        scale: bool = True,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.sampling_strategy = sampling_strategy
-        self.n_clusters = n_clusters
-        self.scale = scale
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 30
+    random_state: Seed = None
+    sampling_strategy: Strategy = "auto"
+    n_clusters: int = 16
+    scale: bool = True
 
     def _drawer(self, data: Dataset, rng: np.random.Generator) -> Drawer:
         first = check_count(self.n_clusters, "n_clusters")
         ks = [first >> run for run in range(max(1, first.bit_length() - 1))]
-        sampler = _CentralSampler(self.sampling_strategy, ks, self.scale, self.n_jobs)
+        sampler = _CentralSampler(
+            sampling_strategy=self.sampling_strategy,
+            n_clusters=ks,
+            scale=self.scale,
+            n_jobs=self.n_jobs,
+        )
         plans = list(islice(sampler.plans(data, rng), self.n_estimators))
         return lambda number, _: Bag(plans[number].apply(data, self.n_jobs), plans[number].kept)
 
@@ -80,13 +72,7 @@ class KAcBagClassifier(Unweighted, BaggingClassifier):
 
 
 class _CentralSampler(UnderSampler):
-    def __init__(
-        self, sampling_strategy: Strategy, n_clusters: list[int], scale: bool, n_jobs: int | None
-    ) -> None:
-        self.sampling_strategy = sampling_strategy
-        self.n_clusters = n_clusters
-        self.scale = scale
-        self.n_jobs = n_jobs
+    n_clusters: Sequence[int]
 
     def _shrink(
         self, data: Dataset, code: int, size: int, rng: np.random.Generator
@@ -100,9 +86,18 @@ class _CentralSampler(UnderSampler):
 
 def centrality(rows: Index, n_clusters: Sequence[int], rng: np.random.Generator) -> np.ndarray:
     """One more than the number of k-means runs in which each row is central to its cluster."""
-    weights = np.ones(len(rows.points))
+    weights, some = np.ones(len(rows.points)), rows
+    if len(weights) > MOST_CLUSTERED:
+        drawn = rng.choice(len(weights), MOST_CLUSTERED, replace=False)
+        some = Index(rows.points[drawn], rows.n_jobs)
     for k in n_clusters:
-        labels, _, distances = kmeans(rows, k, rng, tol=0.02)  # rough clusters rank rows as well
+        labels, centers, distances = kmeans(some, k, rng, tol=0.02)  # rough ones rank rows as well
+        if some is not rows:
+            found, groups = (
+                Index(centers, rows.n_jobs, like=rows).search(rows, 1),
+                rows.duplicates.groups,
+            )
+            labels, distances = found.indices[groups, 0], found.distances[groups, 0]
         means = np.bincount(labels, distances)[labels] / np.bincount(labels)[labels]
         weights += distances <= means * (1 + 1e-9)
     return weights

@@ -1,23 +1,21 @@
 """The base learners of an ensemble, C4.5 or any scikit-learn classifier, behind one interface."""
 
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_classifier
-from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils import get_tags
 from sklearn.utils.validation import has_fit_parameter
 
+from rareclass.classifiers.blocks import Scorer, in_blocks
 from rareclass.classifiers.c45.classifier import (
-    BLOCK_CELLS,
     C45Classifier,
-    dense,
     grower_for,
-    in_dense_blocks,
     row_counts,
     rules_of,
 )
@@ -26,10 +24,10 @@ from rareclass.classifiers.c45.sorting import Head
 from rareclass.classifiers.cost_sensitive import CostSensitiveClassifier
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.levels import many_levelled
+from rareclass.ensemble.members import EstimatorMember, Member, Narrowed, is_plain_tree
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.compiled import as_input
-from rareclass.runtime.threads import spans, thread_map
 from rareclass.sampling.estimators import seeded
 from rareclass.tables import Dataset
 from rareclass.tables.scaling import Scaler
@@ -38,19 +36,10 @@ MOST_DENSE_LEVELS = 1000
 FAR_OUT = 1024  # this many spreads from zero, float32 has about 10,000 steps left for a spread
 
 
-class Member(Protocol):
-    def votes(self, matrix: Matrix) -> np.ndarray:
-        """A class code for each row."""
-
-    def shares(self, matrix: Matrix) -> np.ndarray:
-        """Each row's probabilities, a column per class."""
-
-
 # Trains a member on fixed rows, under the weights given.
 Trainer = Callable[[np.ndarray], Member]
 # Trains a member on other weighted rows at each call.
 Fitter = Callable[[Dataset], Member]
-Scorer = Callable[[Matrix], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -76,7 +65,8 @@ class TreeLearner:
 
     def fitter(self, rng: np.random.Generator, first: Dataset | None = None) -> Fitter:
         """For one thread, since calls share memory. If given, `first` starts every call's rows."""
-        scratch, head = Scratch(), None if first is None else Head.of(dense(first.matrix))
+        scratch = Scratch()
+        head = None if first is None or sparse.issparse(first.matrix) else Head.of(first.matrix)
 
         def fit(data: Dataset) -> Member:
             return grower_for(data, self.n_jobs, scratch, head).grow(row_counts(data), self.rules)
@@ -85,7 +75,9 @@ class TreeLearner:
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
         """`score(matrix)`, with the rows in the form that members take."""
-        return in_dense_blocks(score, matrix, self.n_jobs)
+        if sparse.issparse(matrix):
+            return in_blocks(score, matrix, self.n_jobs)
+        return in_blocks(lambda block: score(as_input(block, np.float64)), matrix, self.n_jobs)
 
     def sources(self, width: int) -> np.ndarray:
         """For each column that members take, the one of the table's `width` that it comes from."""
@@ -94,82 +86,6 @@ class TreeLearner:
     def prepared(self, data: Dataset) -> tuple[Self, Dataset]:
         """The rows with the columns that members take, and the learner for such rows."""
         return self, data
-
-
-@dataclass(frozen=True)
-class EstimatorMember:
-    """A scikit-learn classifier that was fitted on class codes, or else on `labels`."""
-
-    estimator: Any
-    n_classes: int
-    labels: np.ndarray | None = None
-
-    def votes(self, matrix: Matrix) -> np.ndarray:
-        return self._codes(self.estimator.predict(matrix))
-
-    def shares(self, matrix: Matrix) -> np.ndarray:
-        if _is_plain_tree(self.estimator) and matrix.dtype == np.float32:
-            # Checking the rows again for every tree would take longer than walking it.
-            leaves = self.estimator.apply(matrix, check_input=sparse.issparse(matrix))
-            table = np.zeros((self.estimator.tree_.node_count, self.n_classes))
-            table[:, self._codes(self.estimator.classes_)] = self.estimator.tree_.value[:, 0]
-            return table.take(leaves, axis=0)
-        if not hasattr(self.estimator, "predict_proba"):
-            return np.eye(self.n_classes)[self.votes(matrix)]
-        shares = np.zeros((matrix.shape[0], self.n_classes))
-        shares[:, self._codes(self.estimator.classes_)] = self.estimator.predict_proba(matrix)
-        return shares
-
-    @property
-    def feature_importances_(self) -> np.ndarray:
-        return self.estimator.feature_importances_
-
-    def _codes(self, classes: Any) -> np.ndarray:
-        if self.labels is None:
-            return np.asarray(classes, np.intp)
-        return self.labels.searchsorted(classes)
-
-
-@dataclass(frozen=True)
-class Narrowed:
-    """A member that sees only some of the `width` columns that the others take."""
-
-    member: Any
-    columns: np.ndarray
-    width: int
-
-    @classmethod
-    def fit(
-        cls, learner: "Learner", data: Dataset, chosen: np.ndarray, rng: np.random.Generator
-    ) -> Self:
-        """Learn from the chosen columns of the table."""
-        sources = learner.sources(len(data.n_levels))
-        order = np.argsort(sources, kind="stable")
-        starts = sources[order].searchsorted(np.arange(len(data.n_levels) + 1))
-        columns = np.concatenate([order[starts[c] : starts[c + 1]] for c in chosen])
-        learner, data = learner.prepared(data)
-        data = replace(data, matrix=data.matrix[:, columns], n_levels=data.n_levels[columns])
-        return cls(learner.fitter(rng)(data), columns, len(sources))
-
-    def votes(self, matrix: Matrix) -> np.ndarray:
-        return self.member.votes(self._narrow(matrix))
-
-    def shares(self, matrix: Matrix) -> np.ndarray:
-        return self.member.shares(self._narrow(matrix))
-
-    @property
-    def feature_importances_(self) -> np.ndarray:
-        return np.bincount(self.columns, self.member.feature_importances_, self.width)
-
-    def _narrow(self, matrix: Matrix) -> Matrix:
-        part = matrix[:, self.columns]
-        return part if sparse.issparse(part) else as_input(part)
-
-
-def unwrapped(member: Member) -> Any:
-    """The fitted estimator in a member, or else the member."""
-    inner = member.member if isinstance(member, Narrowed) else member
-    return inner.estimator if isinstance(inner, EstimatorMember) else inner
 
 
 @dataclass(frozen=True)
@@ -190,6 +106,9 @@ class EstimatorLearner:
         y = data.classes if labels is None else labels[data.classes]
 
         def train(weights: np.ndarray) -> Member:
+            if is_plain_tree(self.estimator):
+                model = _fit_tree(self.estimator, matrix, y, weights, rng)
+                return EstimatorMember(model, len(data.labels), labels)
             model = seeded(self.estimator, rng)
             if data.weights is None:
                 model.fit(matrix, y)
@@ -206,7 +125,7 @@ class EstimatorLearner:
         return lambda data: self.trainer(data, rng)(row_counts(data))
 
     def apply(self, score: Scorer, matrix: Matrix) -> np.ndarray:
-        if _is_plain_tree(self.estimator):
+        if is_plain_tree(self.estimator):
             return in_blocks(lambda block: score(self.taken(block)), matrix, self.n_jobs)
         return score(self.taken(matrix))
 
@@ -227,7 +146,7 @@ class EstimatorLearner:
     def taken(self, matrix: Matrix) -> Matrix:
         """The rows as members take them: for scikit-learn's trees, converted once for all."""
         numbers = self._numbers(matrix)
-        if not _is_plain_tree(self.estimator):
+        if not is_plain_tree(self.estimator):
             return numbers
         numbers = numbers.astype(np.float32, copy=False)
         if not sparse.issparse(numbers):
@@ -278,6 +197,29 @@ def learner_for(estimator: Any, data: Dataset, n_jobs: int | None) -> Learner:
     return EstimatorLearner(member, scaler_for(data, keep_gaps), n_jobs, origins)
 
 
+def fit_narrowed(
+    learner: Learner, data: Dataset, chosen: np.ndarray, rng: np.random.Generator
+) -> Narrowed:
+    """A member that learns from the chosen columns of the table."""
+    sources = learner.sources(len(data.n_levels))
+    order = np.argsort(sources, kind="stable")
+    starts = sources[order].searchsorted(np.arange(len(data.n_levels) + 1))
+    columns = np.concatenate([order[starts[c] : starts[c + 1]] for c in chosen])
+    learner, data = learner.prepared(data)
+    data = replace(data, matrix=data.matrix[:, columns], n_levels=data.n_levels[columns])
+    return Narrowed(learner.fitter(rng)(data), columns, len(sources))
+
+
+def _fit_tree(
+    tree: Any, matrix: Matrix, y: np.ndarray, weights: np.ndarray, rng: np.random.Generator
+) -> Any:
+    """Cloning the tree and checking the rows again would take longer than fitting a small bag."""
+    tree = copy(tree)
+    tree.random_state = int(rng.integers(2**31 - 1))
+    is_plain = not sparse.issparse(matrix) and np.isfinite(matrix).all()
+    return tree.fit(matrix, y, weights, check_input=not is_plain)
+
+
 def _uncalibrated(estimator: Any) -> Any:
     """Calibrated members would undo their own resampling in a vote by class shares."""
     params = estimator.get_params()
@@ -292,6 +234,8 @@ def _uncalibrated(estimator: Any) -> Any:
 
 def _may_name_classes(estimator: Any) -> bool:
     """If not, it gets codes, which are quicker and which some libraries insist on."""
+    if is_plain_tree(estimator):
+        return isinstance(estimator.class_weight, Mapping)
     return any(
         isinstance(value, Mapping)
         or (name.endswith(("constant", "pos_label")) and value is not None)
@@ -328,19 +272,6 @@ def scaler_for(data: Dataset, keep_gaps: bool = False) -> Scaler | None:
     if keep_gaps:
         return replace(scaler, fills=np.where(data.n_levels > 0, scaler.fills, np.nan))
     return scaler
-
-
-def in_blocks(score: Scorer, matrix: Matrix, n_jobs: int | None) -> np.ndarray:
-    """`score(matrix)` on threads, over blocks of rows that stay in the cache. Sparse stays so."""
-    n_rows = matrix.shape[0]
-    blocks = spans(n_rows, max(1024, BLOCK_CELLS * n_rows // max(1, matrix.size)))
-    if len(blocks) <= 1:
-        return score(matrix)
-    return np.concatenate(thread_map(lambda rows: score(matrix[rows]), blocks, n_jobs))
-
-
-def _is_plain_tree(estimator: Any) -> bool:
-    return type(estimator) is DecisionTreeClassifier
 
 
 def _draw_by_weight(data: Dataset, weights: np.ndarray, rng: np.random.Generator) -> np.ndarray:

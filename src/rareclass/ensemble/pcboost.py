@@ -2,18 +2,15 @@
 
 import math
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from rareclass.classifiers.thresholds import Threshold
 from rareclass.classifiers.training import weights_of
 from rareclass.ensemble.base import Unweighted
 from rareclass.ensemble.boosting import BoostingClassifier, Round, RoundRows
 from rareclass.ensemble.marginals import Marginals
 from rareclass.geometry.points import take_rows
-from rareclass.runtime.checks import Seed
 from rareclass.tables import Dataset
 
 
@@ -38,25 +35,6 @@ class PCBoostClassifier(Unweighted, BoostingClassifier):
     """
 
     _only_adds = True
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 30,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         n_new = np.minimum(data.counts, data.counts.max() - data.counts)

@@ -1,6 +1,7 @@
 """Bagging on random balanced draws: warm starts, and scores from out of the bag."""
 
 import warnings
+from dataclasses import KW_ONLY, field
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import clone
 from sklearn.metrics import accuracy_score
 
 from rareclass.classifiers.calibration import HeldOut
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.settings import scale_strategies
 from rareclass.classifiers.training import Training, encode_like
 from rareclass.ensemble.bagging import Bag, BaggingClassifier
@@ -37,12 +39,15 @@ SHARED_DOCS = {
 }
 
 
+@with_parameters
 class RandomBags(BalancedEnsemble, BaggingClassifier):
     """Members with equal votes, which they divide by their class shares."""
 
-    warm_start: bool
-    verbose: int
-    oob_score: Any = False
+    _: KW_ONLY
+    replacement: bool = False
+    warm_start: bool = False
+    verbose: int = 0
+    oob_score: Any = field(default=False, init=False)
 
     shared_docs: ClassVar[dict[str, str]] = (
         SHARED_DOCS | BaggingClassifier.shared_docs | BalancedEnsemble.shared_docs

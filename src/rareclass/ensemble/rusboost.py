@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 from copy import copy
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.balanced import BalancedEnsemble
 from rareclass.ensemble.boosting import (
     BoostingClassifier,
@@ -19,11 +20,11 @@ from rareclass.ensemble.boosting import (
 from rareclass.ensemble.draws import Stage, Urn
 from rareclass.ensemble.learners import Learner
 from rareclass.ensemble.stumps import StumpLearner
-from rareclass.runtime.checks import Seed, check_choice, check_number
-from rareclass.sampling import Strategy
+from rareclass.runtime.checks import check_choice, check_number
 from rareclass.tables import Dataset
 
 
+@with_parameters
 class RUSBoostClassifier(BalancedEnsemble, BoostingClassifier):
     """AdaBoost in which each round learns from a random under-sample (Seiffert et al., 2010).
 
@@ -55,36 +56,15 @@ class RUSBoostClassifier(BalancedEnsemble, BoostingClassifier):
     {decision_attributes}
     """
 
+    _: KW_ONLY
+    n_estimators: int = 50
+    learning_rate: float = 1.0
+    algorithm: str = "deprecated"
+    replacement: bool = False
+
     shared_docs: ClassVar[dict[str, str]] = (
         BoostingClassifier.shared_docs | BalancedEnsemble.shared_docs
     )
-
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 50,
-        learning_rate: float = 1.0,
-        algorithm: str = "deprecated",
-        sampling_strategy: Strategy = "auto",
-        replacement: bool = False,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.learning_rate = learning_rate
-        self.algorithm = algorithm
-        self.sampling_strategy = sampling_strategy
-        self.replacement = replacement
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
         """`decision_function` after each member."""

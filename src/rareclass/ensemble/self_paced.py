@@ -1,19 +1,20 @@
 """Under-sampling that turns from easy rows to hard ones as the ensemble grows."""
 
 import math
+from dataclasses import KW_ONLY
 from typing import Any
 
 import numpy as np
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.balanced import BalancedEnsemble
 from rareclass.ensemble.draws import Stage, Urn
-from rareclass.runtime.checks import Seed, check_count, make_rng
-from rareclass.sampling import Strategy
+from rareclass.runtime.checks import check_count, make_rng
 from rareclass.sampling.draws import apportion
 from rareclass.tables import Dataset
 
 
+@with_parameters
 class SelfPacedEnsembleClassifier(BalancedEnsemble):
     """The self-paced ensemble of Liu et al., ICDE 2020.
 
@@ -42,30 +43,12 @@ class SelfPacedEnsembleClassifier(BalancedEnsemble):
     {decision_attributes}
     """
 
-    _soft = True
+    estimator: Any = None
+    _: KW_ONLY
+    n_estimators: int = 10
+    k_bins: int = 20
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 10,
-        k_bins: int = 20,
-        sampling_strategy: Strategy = "auto",
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.k_bins = k_bins
-        self.sampling_strategy = sampling_strategy
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _soft = True
 
     def _fit(self, data: Dataset) -> None:
         n_members, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)

@@ -1,18 +1,18 @@
 """Boosting with fresh SMOTE rows in every round."""
 
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.ensemble.base import Unweighted
 from rareclass.ensemble.boosting import BoostingClassifier, RoundRows
 from rareclass.over_sampling.smote import SMOTE
-from rareclass.runtime.checks import Seed
 from rareclass.sampling import Strategy
 from rareclass.tables import Dataset
 
 
+@with_parameters
 class SMOTEBoostClassifier(Unweighted, BoostingClassifier):
     """AdaBoost.M2 in which each round also learns from fresh SMOTE rows (Chawla et al., 2003).
 
@@ -36,32 +36,12 @@ class SMOTEBoostClassifier(Unweighted, BoostingClassifier):
     {decision_attributes}
     """
 
-    _soft = _only_adds = True
+    _: KW_ONLY
+    sampling_strategy: Strategy = "auto"
+    k_neighbors: int = 5
+    scale: bool = True
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        n_estimators: int = 30,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-        sampling_strategy: Strategy = "auto",
-        k_neighbors: int = 5,
-        scale: bool = True,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-    ) -> None:
-        self.estimator = estimator
-        self.n_estimators = n_estimators
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.sampling_strategy = sampling_strategy
-        self.k_neighbors = k_neighbors
-        self.scale = scale
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
+    _soft = _only_adds = True
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         plans = SMOTE(

@@ -6,14 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from rareclass.classifiers.blocks import Scorer, in_blocks
 from rareclass.ensemble.boosting import boost
-from rareclass.ensemble.learners import (
-    EstimatorLearner,
-    Scorer,
-    Trainer,
-    in_blocks,
-    scaler_for,
-)
+from rareclass.ensemble.learners import EstimatorLearner, Trainer, scaler_for
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.compiled import as_input, kernel
 from rareclass.tables import Dataset
@@ -43,7 +38,10 @@ class Stump(NamedTuple):
 
     def _is_above(self, matrix: Matrix) -> np.ndarray:
         if sparse.issparse(matrix):
-            return matrix[:, [self.column]].toarray()[:, 0] > np.float64(self.edge)
+            values = np.zeros(matrix.shape[0])
+            cells = np.flatnonzero(matrix.indices == self.column)
+            values[matrix.indptr.searchsorted(cells, "right") - 1] = matrix.data[cells]
+            return values > self.edge
         return matrix[:, self.column] > np.float64(self.edge)
 
 
@@ -125,15 +123,15 @@ def _sorted_cells(matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     if not sparse.issparse(matrix):
         columns = np.ascontiguousarray(matrix.T, np.float64)
         rows = columns.argsort(axis=1)
-        values = np.take_along_axis(columns, rows, axis=1)
-        return height * np.arange(width + 1), rows.ravel(), values.ravel()
+        return height * np.arange(width + 1), rows.ravel(), np.sort(columns, axis=1).ravel()
     cells = matrix.tocoo()
     stored = np.bincount(cells.col, minlength=width)
     partial = np.flatnonzero((stored > 0) & (stored < height))
     columns, values = np.r_[cells.col, partial], np.r_[cells.data, np.zeros(len(partial))]
     order = np.lexsort((values, columns))
     rows = np.r_[cells.row, np.full(len(partial), ZEROS)]
-    return columns[order].searchsorted(np.arange(width + 1)), rows[order], values[order]
+    stored[partial] += 1
+    return np.r_[0, stored.cumsum()], rows[order], values[order]
 
 
 @kernel(_nrt=False)

@@ -2,13 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from dataclasses import KW_ONLY
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils import Tags
 
 from rareclass.classifiers.costs import Costs, is_by_cost
-from rareclass.classifiers.thresholds import check_threshold
+from rareclass.classifiers.parameters import with_parameters
+from rareclass.classifiers.thresholds import Threshold, check_threshold
 from rareclass.classifiers.training import encode_like
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import Seed, check_count, check_flag, check_number, make_rng
@@ -68,15 +70,19 @@ SHARED_DOCS = {
 }
 
 
+@with_parameters
 class StreamClassifier(StreamDecider, RiverClassifier):
     """Scores rows before it learns them, and keeps some with those scores."""
 
-    rare_half_life: float
-    window: int
-    refit_share: float
-    ignore_trends: bool
-    random_state: Seed
-    n_jobs: int | None
+    _: KW_ONLY
+    half_life: float | None = 3000
+    rare_half_life: float = 20
+    window: int = 500
+    refit_share: float = 0.25
+    ignore_trends: bool = True
+    threshold: Threshold = None
+    random_state: Seed = 0
+    n_jobs: int | None = None
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS
 

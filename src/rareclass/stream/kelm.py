@@ -1,15 +1,16 @@
 """A kernel extreme learning machine that learns batch by batch, and forgets."""
 
+from dataclasses import KW_ONLY
 from functools import partial
 
 import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.kernels import Basis, Kernel, check_gamma, natural_gamma
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import weights_of
 from rareclass.runtime.blas import serial_blas
-from rareclass.runtime.checks import Seed, check_count, check_number
+from rareclass.runtime.checks import check_count, check_number
 from rareclass.stream.base import StreamClassifier, Update
 from rareclass.stream.relevance import telling_scaler
 from rareclass.tables import Dataset
@@ -19,6 +20,7 @@ OUTPUT_NOISE = 0.2  # twice the p below which outputs are mostly noise
 LEAST_INTEREST = 0.02  # beside a squared error: well-fitted rows are kept too, though fewer
 
 
+@with_parameters
 class OnlineKELMClassifier(StreamClassifier):
     """A Nyström KELM with an RBF kernel, whose normal equations fade and grow with each batch.
 
@@ -52,34 +54,11 @@ class OnlineKELMClassifier(StreamClassifier):
     {stream_attributes}
     """
 
-    def __init__(
-        self,
-        C: float = 2.0,
-        *,
-        gamma: float | str = "scale",
-        n_landmarks: int = 100,
-        balance: float = 0.5,
-        half_life: float | None = 3000,
-        rare_half_life: float = 20,
-        window: int = 500,
-        refit_share: float = 0.25,
-        ignore_trends: bool = True,
-        threshold: Threshold = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.C = C
-        self.gamma = gamma
-        self.n_landmarks = n_landmarks
-        self.balance = balance
-        self.half_life = half_life
-        self.rare_half_life = rare_half_life
-        self.window = window
-        self.refit_share = refit_share
-        self.ignore_trends = ignore_trends
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    C: float = 2.0
+    _: KW_ONLY
+    gamma: float | str = "scale"
+    n_landmarks: int = 100
+    balance: float = 0.5
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

@@ -1,7 +1,7 @@
 """RBNR and CWBUSC, fitted again and again on the rows that a stream has left in memory."""
 
 from abc import abstractmethod
-from dataclasses import replace
+from dataclasses import KW_ONLY, replace
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,10 @@ from sklearn.base import clone
 from rareclass.classifiers.base import Classifier
 from rareclass.classifiers.decision import PROBABILITY_FLOOR
 from rareclass.classifiers.kelm import KELMClassifier
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import Training
 from rareclass.combine import RBNR
 from rareclass.ensemble import CWBUSCClassifier
-from rareclass.runtime.checks import Seed
 from rareclass.sampling.estimators import seeded
 from rareclass.stream.base import UNKNOWN_SCORE, StreamClassifier
 from rareclass.tables import Dataset, as_table
@@ -56,6 +55,7 @@ class WindowedClassifier(StreamClassifier):
         return np.ones(len(self.classes_))
 
 
+@with_parameters
 class WindowedRBNRClassifier(WindowedClassifier):
     """A classifier that learns from `RBNR`'s resampling of the rows kept from a stream.
 
@@ -75,30 +75,9 @@ class WindowedRBNRClassifier(WindowedClassifier):
     {stream_attributes}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        sampler: Any = None,
-        half_life: float | None = 3000,
-        rare_half_life: float = 20,
-        window: int = 500,
-        refit_share: float = 0.25,
-        ignore_trends: bool = True,
-        threshold: Threshold = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.sampler = sampler
-        self.half_life = half_life
-        self.rare_half_life = rare_half_life
-        self.window = window
-        self.refit_share = refit_share
-        self.ignore_trends = ignore_trends
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    estimator: Any = None
+    _: KW_ONLY
+    sampler: Any = None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
@@ -118,6 +97,7 @@ class WindowedRBNRClassifier(WindowedClassifier):
         return self._fit_copy(default if self.estimator is None else self.estimator, data)
 
 
+@with_parameters
 class WindowedCWBUSCClassifier(WindowedClassifier):
     """`CWBUSCClassifier` on the rows kept from a stream.
 
@@ -134,28 +114,7 @@ class WindowedCWBUSCClassifier(WindowedClassifier):
     {stream_attributes}
     """
 
-    def __init__(
-        self,
-        estimator: Any = None,
-        *,
-        half_life: float | None = 3000,
-        rare_half_life: float = 20,
-        window: int = 500,
-        refit_share: float = 0.25,
-        ignore_trends: bool = True,
-        threshold: Threshold = None,
-        random_state: Seed = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.estimator = estimator
-        self.half_life = half_life
-        self.rare_half_life = rare_half_life
-        self.window = window
-        self.refit_share = refit_share
-        self.ignore_trends = ignore_trends
-        self.threshold = threshold
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    estimator: Any = None
 
     def _check_parameters(self) -> None:
         super()._check_parameters()

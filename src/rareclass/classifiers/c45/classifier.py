@@ -1,26 +1,25 @@
 """C4.5 as an estimator, and the steps between a `Dataset` and the array-level learner."""
 
-from collections.abc import Callable
-from typing import Any
+from dataclasses import KW_ONLY
 
 import numpy as np
 from scipy import sparse
 
 from rareclass.classifiers.base import Classifier
+from rareclass.classifiers.blocks import in_blocks
 from rareclass.classifiers.c45.growth import Grower, Rules, Scratch
 from rareclass.classifiers.c45.sorting import Head
-from rareclass.classifiers.thresholds import Threshold
+from rareclass.classifiers.c45.sparse_growth import SparseGrower
+from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.training import weights_of
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.checks import check_count, check_flag, check_number
-from rareclass.runtime.compiled import as_input
-from rareclass.runtime.threads import spans, thread_map
 from rareclass.tables import Dataset
 
-MOST_SPARSE_CELLS = 100_000_000  # about 3 GB once dense and sorted
-BLOCK_CELLS = 500_000
+MOST_SPARSE_CELLS = 100_000_000  # of a table with gaps: about 3 GB once dense and sorted
 
 
+@with_parameters
 class C45Classifier(Classifier):
     """Quinlan's C4.5 decision tree, release 8, as in Weka's J48.
 
@@ -53,26 +52,11 @@ class C45Classifier(Classifier):
     {decision_attributes}
     """
 
-    def __init__(
-        self,
-        *,
-        max_depth: int | None = None,
-        min_samples_leaf: int = 2,
-        prune: bool = True,
-        confidence: float = 0.25,
-        threshold: Threshold = None,
-        cv: Any = None,
-        calibrate: bool = True,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.max_depth = max_depth
-        self.min_samples_leaf = min_samples_leaf
-        self.prune = prune
-        self.confidence = confidence
-        self.threshold = threshold
-        self.cv = cv
-        self.calibrate = calibrate
-        self.n_jobs = n_jobs
+    _: KW_ONLY
+    max_depth: int | None = None
+    min_samples_leaf: int = 2
+    prune: bool = True
+    confidence: float = 0.25
 
     def _fit(self, data: Dataset) -> None:
         rules = rules_of(self)
@@ -80,7 +64,7 @@ class C45Classifier(Classifier):
         self.n_leaves_, self.depth_ = self.tree_.n_leaves, self.tree_.depth
 
     def _scores(self, matrix: Matrix) -> np.ndarray:
-        return in_dense_blocks(self.tree_.shares, matrix, self.n_jobs)
+        return in_blocks(self.tree_.shares, matrix, self.n_jobs)
 
     @property
     def _scores_are_probabilities(self) -> bool:
@@ -106,35 +90,17 @@ def row_counts(data: Dataset) -> np.ndarray:
 
 def grower_for(
     data: Dataset, n_jobs: int | None, scratch: Scratch | None = None, head: Head | None = None
-) -> Grower:
-    matrix = dense(data.matrix)
-    return Grower(matrix, data.n_levels, data.classes, len(data.labels), n_jobs, scratch, head)
-
-
-def dense(matrix: Matrix) -> np.ndarray:
+) -> Grower | SparseGrower:
+    matrix, n_classes = data.matrix, len(data.labels)
     if sparse.issparse(matrix):
+        if not np.isnan(matrix.data).any():
+            return SparseGrower(matrix, data.classes, n_classes)
         n_rows, n_columns = matrix.shape
         if n_rows * n_columns > MOST_SPARSE_CELLS:
             raise ValueError(
-                f"C4.5 trains on a dense copy of sparse input, and {n_rows:,} rows by "
-                f"{n_columns:,} columns exceed its limit of {MOST_SPARSE_CELLS:,} cells. Select "
-                "fewer columns, or use scikit-learn's DecisionTreeClassifier, which the "
-                "ensembles take as estimator=."
+                f"C4.5 trains on a dense copy of sparse input with gaps, and {n_rows:,} rows by "
+                f"{n_columns:,} columns exceed its limit of {MOST_SPARSE_CELLS:,} cells. Replace "
+                "each NaN by a number."
             )
-        return matrix.toarray()
-    return matrix
-
-
-def in_dense_blocks(
-    score: Callable[[np.ndarray], np.ndarray], matrix: Matrix, n_jobs: int | None
-) -> np.ndarray:
-    """`score(matrix)` on threads, over blocks of rows laid out as trees read them."""
-
-    def score_block(rows: slice) -> np.ndarray:
-        block = matrix[rows]
-        return score(as_input(block.toarray() if sparse.issparse(block) else block, np.float64))
-
-    blocks = spans(matrix.shape[0], BLOCK_CELLS // matrix.shape[1])
-    if len(blocks) == 1:
-        return score_block(blocks[0])
-    return np.concatenate(thread_map(score_block, blocks, n_jobs))
+        matrix = matrix.toarray()
+    return Grower(matrix, data.n_levels, data.classes, n_classes, n_jobs, scratch, head)

@@ -126,14 +126,13 @@ class Grower:
                 scores = self._score(depth, items, rules, arrival)
 
         columns, n_children, edges, counts = map(np.concatenate, zip(*nodes, strict=True))
-        first_child = 1 + n_children.cumsum() - n_children
-        tree = Tree(columns, first_child, n_children, edges, counts, counts.sum(1), self.nominal)
+        tree = Tree.of(columns, n_children, edges, counts, self.nominal)
         if rules.confidence is None:
             return tree
         # The root's pieces are never moved, so they are left out.
-        pieces[0] = (np.zeros(2, np.int64), self._rows[:0], self._ones[:0])
+        pieces[0] = (np.zeros(1, np.int64), self._rows[:0], self._ones[:0])
         sizes, rows, fractions = map(np.concatenate, zip(*pieces, strict=True))
-        grown_on = Pieces(sizes.cumsum(), rows, fractions)
+        grown_on = Pieces(sizes.cumsum() - sizes, sizes.cumsum(), rows, fractions)
         return pruned(tree, grown_on, self.matrix, self.classes, weights, rules.confidence)
 
     def _sort(self, head: Head) -> None:
@@ -164,8 +163,7 @@ class Grower:
                 splits.move_items(span.start, span.stop, *arrival, depth.starts, items, cursors)
             splits.score_columns(
                 span.start, span.stop, items, depth.starts, depth.counts, depth.classes,
-                depth.weights, self.nominal, rules.min_leaf, scores, np.empty(self.n_classes),
-                np.empty(self.n_classes),
+                depth.weights, self.nominal, rules.min_leaf, scores, np.empty((4, self.n_classes)),
             )  # fmt: skip
 
         self._over_columns(work, len(depth.rows))

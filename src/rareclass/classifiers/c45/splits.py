@@ -17,6 +17,10 @@ from rareclass.runtime.compiled import kernel
 
 PIECE = 2**32 - 1
 MISSING = 2**31 - 1
+FEW_CLASSES = 6
+GAIN_SLACK = 1e-3  # a gain this little below the average still counts as average
+# Keeps rounding, and so the column's unit, from deciding about a value right in the middle.
+PAST_MIDDLE = 1 + 1e-6
 
 
 @kernel(_nrt=False)
@@ -25,18 +29,30 @@ def _xlogx(x: float) -> float:
 
 
 @kernel(_nrt=False)
+def _least_side(total: float, n_classes: int, min_leaf: float) -> float:
+    """The weight that a cut must leave on each side."""
+    least = 0.1 * total / n_classes
+    least = 25.0 if least > 25.0 else least
+    return (min_leaf if least < min_leaf else least) - TINY
+
+
+@kernel(_nrt=False)
 def _best_cut(
     items: np.ndarray,
     classes: np.ndarray,
     weights: np.ndarray,
     known: np.ndarray,
-    left: np.ndarray,
+    work: np.ndarray,
     total: float,
     entropy: float,
     least: float,
     margin: float,
 ) -> tuple[float, int, float]:
     """The best cut's gain less the MDL penalty, its position, and the weight left of it."""
+    # Each class's weight left of the cut, that when its entropy was last taken, and that entropy.
+    left, taken_at, terms = work[0], work[1], work[2]
+    for c in range(len(known)):
+        left[c], taken_at[c] = 0.0, -1.0
     position, below = 0, 0.0
     while position < len(items) and (
         below < least or items[position] >> 32 == items[position - 1] >> 32
@@ -59,15 +75,17 @@ def _best_cut(
     best = (0.0, 0, 0.0)
     while to_beat < entropy:
         above = total - below
-        # The gain never exceeds chi-square, which needs no logarithm.
-        spread = 0.0
-        for c in range(len(known)):
+        # The gain never exceeds chi-square, which needs no logarithm. Nor do most of many classes.
+        spread = 0.0 if len(known) <= FEW_CLASSES else np.inf
+        for c in range(len(known) if len(known) <= FEW_CLASSES else 0):
             excess = left[c] * total - known[c] * below
             spread += excess * excess / (known[c] + 1e-12)
         if spread > to_beat * below * above:
             gain = entropy - _xlogx(below) - _xlogx(above)
             for c in range(len(known)):
-                gain += _xlogx(left[c]) + _xlogx(known[c] - left[c])
+                if left[c] != taken_at[c]:
+                    taken_at[c], terms[c] = left[c], _xlogx(left[c]) + _xlogx(known[c] - left[c])
+                gain += terms[c]
             if gain > to_beat:
                 to_beat = gain + margin
                 best = (gain - penalty, position, below)
@@ -113,15 +131,14 @@ def score_columns(
     nominal: np.ndarray,
     min_leaf: float,
     scores: np.ndarray,
-    known: np.ndarray,
-    branch: np.ndarray,
+    work: np.ndarray,
 ) -> None:
     """Find the best test on columns `first` to `stop`, in every node.
 
     `scores[node, column]`, zeros at first, gets its gain in bits per unit of weight, its gain
-    ratio, its number of branches and the position of its cut.
+    ratio, its number of branches and the position of its cut. `work` has four rows by class.
     """
-    n_classes = counts.shape[1]
+    n_classes, branch, known = counts.shape[1], work[0], work[3]
     for node in range(len(counts)):
         whole, largest = 0.0, 0.0
         for c in range(n_classes):
@@ -148,9 +165,9 @@ def score_columns(
                 entropy += _xlogx(total)
             if end == start or items[column, start] >> 32 == items[column, end - 1] >> 32:
                 continue
-            for c in range(n_classes):
-                branch[c] = 0.0
             if nominal[column]:
+                for c in range(n_classes):
+                    branch[c] = 0.0
                 gain, parts, weight, n_branches, n_large, cut = entropy, 0.0, 0.0, 0, 0, 0
                 for i in range(start, end):
                     item = items[column, i]
@@ -168,12 +185,10 @@ def score_columns(
                     continue
                 gain -= parts
             else:
-                least = 0.1 * total / n_classes
-                least = 25.0 if least > 25.0 else least
-                least = (min_leaf if least < min_leaf else least) - TINY
+                least = _least_side(total, n_classes, min_leaf)
                 ordered = items[column, start:end]
                 gain, cut, below = _best_cut(
-                    ordered, classes, weights, known, branch, total, entropy, least, TINY * bit
+                    ordered, classes, weights, known, work, total, entropy, least, TINY * bit
                 )
                 if cut == 0:
                     continue
@@ -209,7 +224,7 @@ def choose_tests(
         best, best_ratio = -1, 0.0
         for column in range(len(nominal) if n_tests else 0):
             gain, ratio = scores[node, column, 0], scores[node, column, 1]
-            if gain >= gains / n_tests - 1e-3 and ratio > best_ratio + TINY:
+            if gain >= gains / n_tests - GAIN_SLACK and ratio > best_ratio + TINY:
                 best, best_ratio = column, ratio
         columns[node], n_children[node] = best, 0
         if best >= 0:
@@ -301,10 +316,9 @@ def make_children(
             child += 1
             new_starts[child + n_branches], edges[child + n_branches - 1] = filled, np.inf
         else:
-            # C4.5 lowers the midpoint to a value of the training data. The slack keeps rounding,
-            # and so the column's unit, from deciding about a value right in the middle.
+            # C4.5 lowers the midpoint to a value of the training data.
             upper = matrix[rows[items[column, cut] & PIECE], column]
-            middle = edges[child] + (upper / 2 - edges[child] / 2) * (1 + 1e-6)
+            middle = edges[child] + (upper / 2 - edges[child] / 2) * PAST_MIDDLE
             low, high = 0, len(matrix)
             while high - low > 1:
                 probe = (low + high) >> 1
@@ -357,3 +371,89 @@ def move_items(
                             new[cursors[b]] = rank | new_starts[b] - 1 - move
                             cursors[b] += 1
             child += n_children[node]
+
+
+@kernel(_nrt=False)
+def score_cells(
+    cells: np.ndarray,
+    zero: int,
+    n_rows: int,
+    counts: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    min_leaf: float,
+    tests: np.ndarray,
+    items: np.ndarray,
+    work: np.ndarray,
+) -> tuple[int, int]:
+    """Find the best cut of each column in one node of a sparse table, where 0 has the rank `zero`.
+
+    A row of `tests` gets a gain, a gain ratio, the column and the ranks around the cut. Columns too
+    light for any later cut are dropped from `cells`. Returns the numbers of tests and of cells.
+    """
+    n_classes, stand_ins = len(counts), len(weights) - len(counts)
+    total, largest, entropy = 0.0, 0.0, 0.0
+    for c in range(n_classes):
+        total += counts[c]
+        largest = counts[c] if counts[c] > largest else largest
+        entropy -= _xlogx(counts[c])
+    if total < 2 * min_leaf - TINY or total - largest < TINY:
+        return 0, 0
+    entropy, bit = entropy + _xlogx(total), total * math.log(2.0)
+    least = _least_side(total, n_classes, min_leaf)
+    n_tests, kept, at = 0, 0, 0
+    while at < len(cells):
+        column, first, stored = cells[at, 0], kept, 0.0
+        while at < len(cells) and cells[np.uint64(at), 0] == column:
+            item = cells[np.uint64(at), 1]
+            cells[np.uint64(kept), 0], cells[np.uint64(kept), 1] = column, item
+            stored += weights[item & PIECE]
+            at, kept = at + 1, kept + 1
+        if stored < least:
+            kept = first if stored < min_leaf - TINY else kept
+            continue
+        for c in range(n_classes):
+            weights[stand_ins + c] = counts[c]
+        n_zeros, n_below = n_classes * (kept - first < n_rows), 0
+        for i in range(kept - first):
+            item = cells[np.uint64(first + i), 1]
+            weights[np.uint64(stand_ins + classes[item & PIECE])] -= weights[item & PIECE]
+            n_below += item >> 32 < zero
+            items[np.uint64(i + n_zeros * (item >> 32 > zero))] = item
+        for c in range(n_zeros):
+            weights[stand_ins + c] = abs(weights[stand_ins + c])
+            items[n_below + c] = zero << 32 | stand_ins + c
+        ordered = items[: kept - first + n_zeros]
+        gain, cut, below = _best_cut(
+            ordered, classes, weights, counts, work, total, entropy, least, TINY * bit
+        )
+        if cut:
+            tests[n_tests, 0] = gain / bit
+            tests[n_tests, 1] = gain / (_xlogx(total) - _xlogx(below) - _xlogx(total - below))
+            tests[n_tests, 2] = column
+            tests[n_tests, 3], tests[n_tests, 4] = items[cut - 1] >> 32, items[cut] >> 32
+            n_tests += 1
+    return n_tests, kept
+
+
+@kernel(_nrt=False)
+def deal_cells(
+    cells: np.ndarray, column: int, rank: int, above: np.ndarray, spare: np.ndarray
+) -> int:
+    """Note which rows stored in `column` are `above` a rank, and move those rows' cells last.
+
+    Returns the number of other cells. Both parts keep their order.
+    """
+    for i in range(len(cells)):
+        if cells[i, 0] == column:
+            above[cells[i, 1] & PIECE] = cells[i, 1] >> 32 > rank
+    n_left, n_right = 0, 0
+    for i in range(len(cells)):
+        place, item = cells[i, 0], cells[i, 1]
+        cells[np.uint64(n_left), 0], cells[np.uint64(n_left), 1] = place, item
+        spare[np.uint64(n_right), 0], spare[np.uint64(n_right), 1] = place, item
+        n_right += above[item & PIECE]
+        n_left = i + 1 - n_right
+    for i in range(n_right):
+        cells[n_left + i, 0], cells[n_left + i, 1] = spare[i, 0], spare[i, 1]
+    return n_left

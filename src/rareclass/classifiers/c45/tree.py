@@ -2,11 +2,15 @@
 
 import math
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import overload
+from scipy import sparse
 
-from rareclass.runtime.compiled import kernel
+from rareclass.geometry.points import Matrix
+from rareclass.runtime.compiled import as_input, kernel
 
 # Weights and gains closer than this count as equal, as in J48. Values are compared exactly.
 TINY = 1e-6
@@ -32,6 +36,18 @@ class Tree(NamedTuple):
     totals: np.ndarray
     nominal: np.ndarray
 
+    @classmethod
+    def of(
+        cls,
+        columns: np.ndarray,
+        n_children: np.ndarray,
+        edges: np.ndarray,
+        counts: np.ndarray,
+        nominal: np.ndarray,
+    ) -> "Tree":
+        first_child = 1 + n_children.cumsum() - n_children
+        return cls(columns, first_child, n_children, edges, counts, counts.sum(1), nominal)
+
     @property
     def n_leaves(self) -> int:
         """Leaves that training rows reached."""
@@ -45,21 +61,21 @@ class Tree(NamedTuple):
             depth, end = depth + 1, ends[end - 1]
         return depth
 
-    def shares(self, matrix: np.ndarray) -> np.ndarray:
+    def shares(self, matrix: Matrix) -> np.ndarray:
         """Each row's class shares: its leaf's, or a blend of leaves where values are missing."""
         table = self._node_shares()
         rows, leaves, fractions = self._leaves(matrix)
-        if len(rows) == len(matrix):
+        if len(rows) == matrix.shape[0]:
             return table.take(leaves, axis=0)
-        return self._blend(table, len(matrix), rows, leaves, fractions)
+        return self._blend(table, matrix.shape[0], rows, leaves, fractions)
 
-    def votes(self, matrix: np.ndarray) -> np.ndarray:
+    def votes(self, matrix: Matrix) -> np.ndarray:
         """The class with the largest share, for each row."""
         table = self._node_shares()
         rows, leaves, fractions = self._leaves(matrix)
-        if len(rows) == len(matrix):
+        if len(rows) == matrix.shape[0]:
             return table.argmax(axis=1).take(leaves)
-        return self._blend(table, len(matrix), rows, leaves, fractions).argmax(axis=1)
+        return self._blend(table, matrix.shape[0], rows, leaves, fractions).argmax(axis=1)
 
     def _node_shares(self) -> np.ndarray:
         """An empty leaf answers as its parent does."""
@@ -69,11 +85,11 @@ class Tree(NamedTuple):
         nodes[1:] = np.where(self.totals[1:] > 0, nodes[1:], nodes.repeat(self.n_children))
         return self.counts[nodes] / self.totals[nodes, None]
 
-    def _leaves(self, matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        room = len(matrix)
+    def _leaves(self, matrix: Matrix) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        room, cells = matrix.shape[0], _cells(matrix)
         while True:
             rows, nodes, fractions = np.arange(room), np.zeros(room, np.int64), np.ones(room)
-            count = _descend(self, matrix, rows, nodes, fractions, len(matrix))
+            count = _descend(self, cells, rows, nodes, fractions, matrix.shape[0])
             if count >= 0:
                 return rows[:count], nodes[:count], fractions[:count]
             room *= 3
@@ -88,9 +104,10 @@ class Tree(NamedTuple):
 
 
 class Pieces(NamedTuple):
-    """Node v was grown on the rows, and fractions of them, from `starts[v]` to `starts[v + 1]`."""
+    """Node v was grown on the rows, and fractions of them, from `starts[v]` to `stops[v]`."""
 
     starts: np.ndarray
+    stops: np.ndarray
     rows: np.ndarray
     fractions: np.ndarray
 
@@ -98,29 +115,60 @@ class Pieces(NamedTuple):
 def pruned(
     tree: Tree,
     pieces: Pieces,
-    matrix: np.ndarray,
+    matrix: Matrix,
     classes: np.ndarray,
     weights: np.ndarray,
     confidence: float,
 ) -> Tree:
     """Error-based pruning with subtree raising."""
     z = NormalDist().inv_cdf(1 - confidence)
-    n_nodes, room = len(tree.columns), len(matrix)
+    n_nodes, room, cells = len(tree.columns), matrix.shape[0], _cells(matrix)
     while True:
         work = Tree(*[array.copy() for array in tree])
         links = np.zeros((5, n_nodes), np.int64)
         space = links, np.zeros(n_nodes), np.zeros(tree.counts.shape)
         piece_space = np.empty((4, room), np.int64), np.empty((2, room))
-        if n := _prune(work, pieces, matrix, classes, weights, confidence, z, *space, *piece_space):
+        if n := _prune(work, pieces, cells, classes, weights, confidence, z, *space, *piece_space):
             kept = links[0, :n]
             return Tree._make([*(array.take(kept, axis=0) for array in work[:-1]), tree.nominal])
         room *= 4
 
 
+def _cells(matrix: Matrix) -> Any:
+    """The matrix as the kernels read it: one array, or the three of its sparse rows."""
+    if not sparse.issparse(matrix):
+        return as_input(matrix, np.float64)
+    matrix = matrix if matrix.has_sorted_indices else matrix.sorted_indices()
+    starts, columns = as_input(matrix.indptr, np.int64), as_input(matrix.indices, np.int32)
+    return starts, columns, as_input(matrix.data, np.float64)
+
+
+def _cell(cells: Any, row: Any, column: Any) -> float:
+    """One value of `_cells`. Only kernels call this, and get the version for their type."""
+    raise NotImplementedError
+
+
+@overload(_cell, jit_options={"_nrt": False}, strict=False)
+def _compile_cell(cells: Any, row: Any, column: Any) -> Any:
+    def search(cells: Any, row: Any, column: Any) -> float:
+        starts, columns, values = cells
+        low, high = starts[row], starts[np.int64(row) + 1]
+        while low < high:
+            probe = (low + high) >> 1
+            if columns[probe] == np.int64(column):
+                return values[probe]
+            low, high = (probe + 1, high) if columns[probe] < np.int64(column) else (low, probe)
+        return 0.0
+
+    if isinstance(cells, types.Array):
+        return lambda cells, row, column: cells[row, column]
+    return search
+
+
 @kernel(_nrt=False)
 def _descend(
     tree: Tree,
-    matrix: np.ndarray,
+    cells: Any,
     rows: np.ndarray,
     nodes: np.ndarray,
     fractions: np.ndarray,
@@ -136,7 +184,7 @@ def _descend(
         row, node = np.uint64(rows[i]), np.uint64(nodes[i])
         while columns[node] >= 0:
             column = np.uint64(columns[node])
-            value, child = matrix[row, column], first_child[node]
+            value, child = _cell(cells, row, column), first_child[node]
             if value != value:
                 heaviest, last = child, child + n_children[node]
                 n_branches = n_children[node] - (totals[last - 1] == 0)
@@ -194,7 +242,7 @@ def _leaf_errors(counts: np.ndarray, node: int, confidence: float, z: float) -> 
 def _prune(
     tree: Tree,
     pieces: Pieces,
-    matrix: np.ndarray,
+    cells: Any,
     classes: np.ndarray,
     weights: np.ndarray,
     confidence: float,
@@ -248,7 +296,7 @@ def _prune(
                 if child == largest:
                     continue
                 own, guest = pieces.starts[child], last_guest[child]
-                while own < pieces.starts[child + 1] or guest:
+                while own < pieces.stops[child] or guest:
                     if count == len(rows):
                         return 0
                     if guest:
@@ -259,7 +307,7 @@ def _prune(
                         own += 1
                     leaves[count] = largest
                     count += 1
-            count = _descend(tree, matrix, rows, leaves, fractions, count)
+            count = _descend(tree, cells, rows, leaves, fractions, count)
             if count < 0:
                 return 0
             for i in range(count):
