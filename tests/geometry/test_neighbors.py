@@ -6,7 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
-from rareclass.geometry import index, nearest_neighbors
+from rareclass.geometry import flat, index, mixed, nearest_neighbors
+from rareclass.geometry.growing import GrowingSet
 from rareclass.geometry.neighbors import neighbors_among
 from rareclass.geometry.points import Points, squared_distances
 
@@ -26,6 +27,9 @@ TABLES = {
     "tiny": rng.normal(size=(700, 3)) * 1e-140,
     "all magnitudes": rng.normal(size=(900, 3)) * 10.0 ** rng.integers(-30, 30, size=(900, 1)),
     "near ties": rng.integers(0, 5, size=(900, 6)) + rng.normal(size=(900, 6)) * 1e-10,
+    "wide ties": rng.integers(0, 2, size=(300, 130)).astype(float).repeat(2, axis=0),
+    "wide far groups": rng.normal(size=(200, 130)) + 1e9 * rng.integers(0, 2, size=(200, 1)),
+    "wide magnitudes": rng.normal(size=(200, 130)) * 10.0 ** rng.integers(-99, 99, size=(200, 1)),
     "column order": np.asfortranarray(rng.normal(size=(300, 5))),
 }
 
@@ -69,6 +73,47 @@ def test_leaves_that_walk_together_and_threads_change_nothing(monkeypatch):
     monkeypatch.setattr(index, "CACHE_BYTES", 0)
     monkeypatch.setattr(index, "PARTY", 5)
     assert_same(nearest_neighbors(X, 5, n_jobs=3), ranked(to_others(cdist(X, X)), 5))
+
+
+@pytest.mark.parametrize("name", ["wide", "wide ties"])
+def test_blocks_of_wide_rows_change_nothing(monkeypatch, name):
+    X = TABLES[name]
+    monkeypatch.setattr(flat, "LARGEST_BLOCK", 7)
+    assert_same(nearest_neighbors(X, 9, n_jobs=3), ranked(to_others(cdist(X, X)), 9))
+
+
+LAYOUTS = {
+    "tree": TABLES["ties"][:500],
+    "wide": TABLES["wide ties"],
+    "sparse": sparse.csr_array(TABLES["wide ties"]),
+}
+
+
+def all_distances(X):
+    return cdist(*[X.toarray() if sparse.issparse(X) else X] * 2)
+
+
+@pytest.mark.parametrize("X", LAYOUTS.values(), ids=LAYOUTS)
+def test_resting_early_misses_no_row_with_a_stranger(monkeypatch, X):
+    monkeypatch.setattr(mixed, "FEW_ROWS", 0)
+    monkeypatch.setattr(flat, "FIRST_BLOCK", 8)
+    classes = (np.random.default_rng(3).random(X.shape[0]) < 0.1).astype(int)
+    nearest = ranked(to_others(all_distances(X)), 3)[1]
+    expected = np.flatnonzero((classes == 0) & classes[nearest].any(axis=1))
+    rows, listed = mixed.mixed_neighborhoods(index.Index(Points.raw(X)), classes, [0], 3)
+    np.testing.assert_array_equal(rows, expected)
+    np.testing.assert_array_equal(listed, nearest[expected])
+
+
+@pytest.mark.parametrize("X", LAYOUTS.values(), ids=LAYOUTS)
+def test_a_growing_set_reports_every_change(X):
+    table, growing = all_distances(X), GrowingSet(Points.raw(X), 3, 1)
+    turns, known = np.random.default_rng(4).permutation(len(table)), {}
+    for size in (2, 3, 40, 41, 200):
+        members = np.flatnonzero(turns < size)
+        rows, nearest = growing.grow_to(turns < size)
+        known |= dict(zip(rows.tolist(), nearest.tolist(), strict=True))
+        assert list(known.values()) == members[ranked(table[:, members], 3)[1]].tolist()
 
 
 cells = st.one_of(st.integers(-2, 2).map(float), st.floats(-1e12, 1e12))

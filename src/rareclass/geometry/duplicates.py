@@ -8,6 +8,8 @@ from scipy import sparse
 from rareclass.geometry.points import Matrix
 from rareclass.runtime.compiled import as_input, kernel
 
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
 
 class Duplicates(NamedTuple):
     """Groups of identical rows, numbered in order of first appearance."""
@@ -56,9 +58,11 @@ def _group(
     for row in range(len(groups)):
         start, width = starts[row], starts[row + 1] - starts[row]
         digest = np.uint64(width)
-        for at in range(start, start + width):
-            digest = (digest ^ words[at]) * np.uint64(0x9E3779B97F4A7C15)
-            digest ^= digest >> np.uint64(32)
+        for at in range(width):  # a sum, so that the words are mixed side by side
+            salt = np.uint64(2 * at + 1) * GOLDEN
+            mixed = (words[np.uintp(start + at)] ^ salt) * GOLDEN
+            digest += (mixed ^ mixed >> np.uint64(32)) * salt
+        digest ^= digest >> np.uint64(32)
         slot = np.intp(digest) & mask
         while slots[slot] >= 0:
             first = firsts[slots[slot]]

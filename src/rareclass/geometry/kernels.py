@@ -31,6 +31,16 @@ class Leaves(NamedTuple):
     boxes: np.ndarray  # (node, low or high, column)
 
 
+class Flat(NamedTuple):
+    """Distinct rows and their float32 sketches, in input order."""
+
+    values: np.ndarray
+    firsts: np.ndarray
+    sketches: np.ndarray
+    slack: np.ndarray
+    norms: np.ndarray  # squared, and short enough that no estimate of a distance is too long
+
+
 class Ranking(NamedTuple):
     """The best rows so far for each distinct query, and the duplicates of the rows searched."""
 
@@ -231,6 +241,24 @@ def _offer(ranking: Ranking, query: int, distance: float, row: int, copies: int)
             row = ranking.next_twin[row]
 
 
+@kernel(_nrt=False, forceinline=True)
+def _distance(
+    queries: np.ndarray,
+    query: int,
+    rows: np.ndarray,
+    row: int,
+    weights: np.ndarray,
+    caps: np.ndarray,
+) -> float:
+    """`caps` is 1 for a nominal column and infinite for the others."""
+    total = 0.0
+    for column in range(len(weights)):
+        step = np.float64(queries[np.uintp(query), column])
+        step = (step - rows[np.uintp(row), column]) * weights[column]
+        total += min(step * step, caps[column])
+    return np.sqrt(total)
+
+
 @kernel(_nrt=False)
 def search_leaves(
     tree: Leaves,
@@ -249,8 +277,7 @@ def search_leaves(
     """Walk the tree once for each party of query leaves, which share what is fetched.
 
     Sketches only screen: a row within the query's limit, which allows for all their rounding,
-    is measured again in float64. `caps` is 1 for a nominal column and infinite for the others.
-    The last four arrays are scratch space.
+    is measured again in float64. The last four arrays are scratch space.
     """
     width, last = tree.blocks.shape[1], ranking.distances.shape[1] - 1
     growth = magnification * (1 + (width + 8) * 2.0**-23)
@@ -303,13 +330,9 @@ def search_leaves(
                     while key <= np.float32(limits[lane]).view(np.int32) | (LEAF - 1):
                         query = queries.order[base + lane]
                         found = tree.order[target * LEAF + key % LEAF]
-                        asking, row = np.uintp(queries.firsts[query]), tree.firsts[found]
-                        total = 0.0
-                        for column in range(len(weights)):
-                            step = np.float64(queries.values[asking, column])
-                            step = (step - tree.values[np.uintp(row), column]) * weights[column]
-                            total += min(step * step, caps[column])
-                        _offer(ranking, query, np.sqrt(total), row, ranking.sizes[found])
+                        asking, row = queries.firsts[query], tree.firsts[found]
+                        exact = _distance(queries.values, asking, tree.values, row, weights, caps)
+                        _offer(ranking, query, exact, row, ranking.sizes[found])
                         worst = ranking.distances[query, last]
                         if worst < ranking.enough[query]:
                             limits[lane] = -1
@@ -317,6 +340,57 @@ def search_leaves(
                         else:
                             limits[lane] = (worst * growth + queries.slack[query]) ** 2
                         key = _next_key(keys, position, key + 1)
+
+
+@kernel(_nrt=False, forceinline=True)
+def _keep_if_low(lowest: np.ndarray, value: float) -> None:
+    """Enter a value in a sorted list of the lowest so far."""
+    rank = len(lowest) - 1
+    if value < lowest[rank]:
+        while rank and lowest[rank - 1] > value:
+            lowest[rank] = lowest[rank - 1]
+            rank -= 1
+        lowest[rank] = value
+
+
+@kernel(_nrt=False)
+def search_block(
+    rows: Flat,
+    start: int,
+    queries: Flat,
+    asking: np.ndarray,
+    products: np.ndarray,
+    weights: np.ndarray,
+    caps: np.ndarray,
+    magnification: float,
+    ranking: Ranking,
+    estimates: np.ndarray,
+    lowest: np.ndarray,
+) -> None:
+    """Measure the rows from `start` on that the products of their sketches leave in reach.
+
+    The k likeliest go first, which puts nearly all others out of it.
+    """
+    last, growth = len(lowest) - 1, magnification * (1 + 2.0**-20)
+    for position in range(len(asking)):
+        query = asking[position]
+        norm, source, slack = queries.norms[query], queries.firsts[query], queries.slack[query]
+        limit = (ranking.distances[query, last] * growth + slack) ** 2
+        for rank in range(len(lowest)):
+            lowest[rank] = limit
+        for at in range(products.shape[1]):
+            estimate = norm + rows.norms[np.uintp(start + at)] - 2.0 * products[position, at]
+            estimates[at] = estimate if estimate < np.inf else -np.inf
+            _keep_if_low(lowest, estimates[at])
+        for bar in (lowest[last], np.inf):
+            for at in range(products.shape[1]):
+                if estimates[at] <= limit and estimates[at] <= bar:
+                    estimates[at], row = np.nan, rows.firsts[start + at]
+                    exact = _distance(queries.values, source, rows.values, row, weights, caps)
+                    _offer(ranking, query, exact, row, ranking.sizes[start + at])
+                    worst = ranking.distances[query, last]
+                    resting = worst < ranking.enough[query]
+                    limit = np.nan if resting else (worst * growth + slack) ** 2
 
 
 class SparseRows(NamedTuple):
@@ -333,9 +407,9 @@ def search_sparse(
     transposed: SparseRows,
     norms: np.ndarray,
     firsts: np.ndarray,
+    sizes: np.ndarray,
     queries: SparseRows,
-    first_query: int,
-    end_query: int,
+    asking: np.ndarray,
     ranking: Ranking,
     products: np.ndarray,
     bounds: np.ndarray,
@@ -343,9 +417,8 @@ def search_sparse(
     """Screen distinct rows by dot products from an inverted index, then measure them exactly."""
     last = ranking.distances.shape[1] - 1
     doubt = (len(transposed.starts) + 8) * 2.0**-51  # allows for cancellation
-    for query in range(first_query, end_query):
-        if ranking.distances[query, last] < 0:
-            continue
+    for position in range(len(asking)):
+        query = asking[position]
         start, end, norm = queries.starts[query], queries.starts[query + 1], 0.0
         for entry in range(start, end):
             column, value = queries.columns[entry], queries.values[entry]
@@ -357,12 +430,7 @@ def search_sparse(
         for rank in range(len(bounds)):
             bounds[rank] = ranking.distances[query, last] ** 2
         for row in range(len(norms)):
-            bound, rank = (norm + norms[row]) * (1 + doubt) - 2 * products[row], last
-            if bound < bounds[last]:
-                while rank and bounds[rank - 1] > bound:
-                    bounds[rank] = bounds[rank - 1]
-                    rank -= 1
-                bounds[rank] = bound
+            _keep_if_low(bounds, (norm + norms[row]) * (1 + doubt) - 2 * products[row])
         limit = bounds[last]
         for row in range(len(norms)):
             estimate = (norm + norms[row]) * (1 - doubt) - 2 * products[row]
@@ -379,6 +447,6 @@ def search_sparse(
                 total += queries.values[entry] * queries.values[entry]
             for entry in range(theirs, their_end):
                 total += rows.values[entry] * rows.values[entry]
-            _offer(ranking, query, np.sqrt(total), firsts[row], ranking.sizes[row])
+            _offer(ranking, query, np.sqrt(total), firsts[row], sizes[row])
             worst = ranking.distances[query, last]
             limit = -np.inf if worst < ranking.enough[query] else min(limit, worst * worst)

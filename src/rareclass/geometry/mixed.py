@@ -21,14 +21,16 @@ def mixed_neighborhoods(
     k, groups = min(k, len(classes) - 1), index.duplicates.groups
     enough = np.full(len(index.duplicates.firsts), np.inf)
     glance = cache(lambda: index.search(index, k + 1, enough=np.inf).distances[:, -1].copy())
+    # Without a tree, finding the nearest stranger takes a look at every stranger.
+    few_rows, least_share = (FEW_ROWS, 0.25) if index.is_tree else (FEW_ROWS // 8, 0.85)
     for code in codes:
         is_member = classes == code
         asking = groups[is_member]
-        if len(enough) <= FEW_ROWS or not len(classes) / 4 < len(asking) < len(classes):
+        if len(enough) <= few_rows or not least_share < len(asking) / len(classes) < 1:
             enough[asking] = 0
             continue
         within = np.full(len(enough), SKIP)
-        within[asking] = glance()[asking]
+        within[asking] = glance()[asking] if index.is_tree else np.inf
         np.minimum(enough, _distances_to(np.flatnonzero(~is_member), index, within), out=enough)
     rows = np.flatnonzero((enough < np.inf)[groups] & np.isin(classes, codes))
     if len(rows) == 0:

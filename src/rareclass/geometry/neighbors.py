@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rareclass.geometry.index import FEW_ROWS, Index, Neighbors
+from rareclass.geometry.index import FEW_ROWS, Index, Neighbors, check_neighbors
 from rareclass.geometry.points import LARGEST_VALUE, Points, squared_distances
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import check_count
 from rareclass.runtime.compiled import kernel
 from rareclass.runtime.threads import spans, thread_map
 
-QUERIES_AT_ONCE = 8192
+QUERIES_AT_ONCE, CELLS_AT_ONCE = 8192, 1 << 19
 
 
 def nearest_neighbors(
@@ -27,7 +27,7 @@ def nearest_neighbors(
     X : array-like or sparse matrix of shape (n_rows, n_columns)
         Finite numbers. They are not scaled.
     k : int
-        The number of neighbours.
+        The number of neighbours, at most 5,000.
     queries : array-like or sparse matrix of shape (n_queries, n_columns), optional
         Find the rows of `X` nearest to these points instead.
     n_jobs : int, optional
@@ -66,9 +66,10 @@ def neighbors_among(
     rows: np.ndarray | None = None,
 ) -> Neighbors:
     """The k nearest other rows of each row, or of `rows`; all of them if there are fewer."""
-    meets = None if rows is None else len(rows)
+    count = len(points.points if isinstance(points, Index) else points)
+    k, meets = min(k, count - 1), None if rows is None else len(rows)
+    check_neighbors(meets or count, k + 1)
     index = points if isinstance(points, Index) else Index(points, n_jobs, meets=meets)
-    k = min(k, len(index.points) - 1)
     if rows is None:
         rows, queries = np.arange(len(index.points)), index
     else:
@@ -86,15 +87,19 @@ def own_lists(found: Neighbors, groups: np.ndarray, rows: np.ndarray) -> Neighbo
 
 def neighbors_of(queries: Points, points: Points, k: int, n_jobs: int | None = None) -> Neighbors:
     """The k rows of `points` nearest to each query; all of them if there are fewer."""
+    k = min(k, len(points))
+    check_neighbors(len(queries), k)
     index = Index(points, n_jobs, meets=len(queries))
 
     def ask(part: slice) -> Neighbors:
         asking = Index(queries[part], n_jobs, like=index, meets=len(points))
-        found = index.search(asking, min(k, len(points)))
+        found = index.search(asking, k)
         return Neighbors(*(array.take(asking.duplicates.groups, axis=0) for array in found))
 
     # Queries gain nothing from each other against a few rows, so they need not all be in memory.
-    step = QUERIES_AT_ONCE if len(points) <= FEW_ROWS and not points.is_sparse else len(queries)
+    step = len(queries)
+    if len(points) <= FEW_ROWS and not points.is_sparse:
+        step = min(QUERIES_AT_ONCE, max(64, CELLS_AT_ONCE // index.sketcher.width))
     parts = thread_map(ask, spans(len(queries), step), n_jobs)
     return Neighbors(*map(np.concatenate, zip(*parts, strict=True)))
 
@@ -104,6 +109,7 @@ def farthest_distances(
 ) -> np.ndarray:
     """The distances from each query to its k farthest rows, in no order and to within rounding."""
     k = min(k, len(points))
+    check_neighbors(len(queries), k)
 
     def measure(part: slice) -> np.ndarray:
         squares = squared_distances(queries[part], points)

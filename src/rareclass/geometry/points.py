@@ -97,6 +97,12 @@ def with_short_indices(matrix: Matrix) -> Matrix:
     return sparse.csr_array((matrix.data, *sparse.safely_cast_index_arrays(matrix)), matrix.shape)
 
 
+def squared_norms(matrix: Matrix) -> np.ndarray:
+    if sparse.issparse(matrix):
+        return matrix.power(2).sum(axis=1)
+    return np.einsum("ij,ij->i", matrix, matrix)
+
+
 def squared_distances(rows: Points, columns: Points) -> np.ndarray:
     """Every squared distance, by a matrix product: for kernels, not for ranking neighbours."""
     left, right = rows.numbers(), columns.numbers()
@@ -107,8 +113,8 @@ def squared_distances(rows: Points, columns: Points) -> np.ndarray:
         left -= middle
         right -= middle
         result = left @ (-2 * right).T
-    result += (left * left).sum(axis=1)[:, None]
-    result += (right * right).sum(axis=1)
+    result += squared_norms(left)[:, None]
+    result += squared_norms(right)
     np.maximum(result, 0, out=result)
     for column in np.flatnonzero(rows.nominal):
         result += rows.values[:, column, None] != columns.values[:, column]

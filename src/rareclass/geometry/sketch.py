@@ -25,13 +25,14 @@ class Sketcher:
     def __init__(self, points: Points, rows: np.ndarray, turn: bool) -> None:
         n_nominal = int(points.nominal.sum())
         self.max_levels = min(max(2, 128 // max(1, n_nominal)), 16)
-        sample = points[rows[:: -(-len(rows) // SAMPLE_ROWS)]].coordinates(self.max_levels)
-        few = sample[:: -(-len(sample) // 63)]
+        some = rows[:: -(-len(rows) // SAMPLE_ROWS)]
+        few = points[some[:: -(-len(some) // 63)]].coordinates(self.max_levels)
         self.origin = np.sort(few, axis=0)[len(few) // 2]  # a median, which outliers do not move
         self.magnification = 2.0**20 / max(np.abs(few - self.origin).max(), 1e-100)
-        self.width = sample.shape[1]
+        self.width = few.shape[1]
         self.axes = None
-        if turn and len(sample) > 1000 and 1 < self.width <= 512:
+        if turn and len(some) > 1000 and 1 < self.width <= 512:
+            sample = points[some].coordinates(self.max_levels)
             sample -= sample.mean(axis=0)
             with serial_blas():
                 axes = np.linalg.eigh(sample.T @ sample)[1]

@@ -37,7 +37,12 @@ def build_leaves(
 
     with nullcontext() if sketcher.axes is None else serial_blas():
         thread_map(sketch, parts if len(unsorted) else [], n_jobs)
-        _split(unsorted, order, nodes, np.empty(len(unsorted), np.float32), np.empty((2, width)))
+        scratch = np.empty(len(unsorted), np.float32), np.empty((2, width))
+        nodes[0, 1], done, made = n_leaves, 0, 1
+        while done < len(nodes):  # a large tree level by level, so that Ctrl-C is noticed
+            end = made if count > CELLS_PER_TASK else len(nodes)
+            done, made = end, _split(unsorted, order, nodes, done, end, made, *scratch)
+        del scratch
         unsorted = unsorted[:0].copy()
         leaf_nodes = np.flatnonzero(nodes[:, 2] == 0)
         leaf_nodes = leaf_nodes[nodes[leaf_nodes, 0].argsort()]
@@ -59,11 +64,20 @@ def _aligned(shape: tuple[int, int, int]) -> np.ndarray:
 
 @kernel(_nrt=False)
 def _split(
-    sketch: np.ndarray, order: np.ndarray, nodes: np.ndarray, keys: np.ndarray, sums: np.ndarray
-) -> None:
-    """Halve each node, at a whole leaf, along the column in which a sample of it varies most."""
-    nodes[0, 1], made = (len(nodes) + 1) // 2, 1
-    for node in range(len(nodes)):
+    sketch: np.ndarray,
+    order: np.ndarray,
+    nodes: np.ndarray,
+    first_node: int,
+    end_node: int,
+    made: int,
+    keys: np.ndarray,
+    sums: np.ndarray,
+) -> int:
+    """Halve each node, at a whole leaf, along the column in which a sample of it varies most.
+
+    Returns the number of nodes made so far.
+    """
+    for node in range(first_node, end_node):
         first, end = nodes[node, 0], nodes[node, 1]
         if end - first == 1:
             continue
@@ -115,6 +129,7 @@ def _split(
                     else:
                         low = cut  # the cut falls among equal keys
                     break
+    return made
 
 
 @kernel(_nrt=False)

@@ -4,9 +4,8 @@ from typing import Any
 import numpy as np
 from scipy.special import softmax
 
-from rareclass.geometry.clusters import kmeans
+from rareclass.geometry.clusters import kmeans, nearest_centers
 from rareclass.geometry.index import Index
-from rareclass.geometry.neighbors import neighbors_of
 from rareclass.geometry.points import Points, squared_distances
 from rareclass.over_sampling.smote import SMOTE
 from rareclass.runtime.checks import check_count, check_number
@@ -72,7 +71,7 @@ class KMeansSMOTE(SMOTE):
         count = check_count(8 if wanted is None else wanted, "kmeans_estimator")
         sample = rng.choice(len(data), min(len(data), count * ROWS_PER_CENTER), replace=False)
         centers = kmeans(Index(points[sample], self.n_jobs), count, rng).centers
-        return neighbors_of(points, centers, 1, self.n_jobs).indices[:, 0]
+        return nearest_centers(points, centers, self.n_jobs)
 
     def _grow_groups(
         self, data: Dataset, groups: list[np.ndarray], n_new: int, rng: np.random.Generator

@@ -2,8 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rareclass.geometry.clusters import kmeans
-from rareclass.geometry.index import Index
+from rareclass.geometry.clusters import distances_from_center
 from rareclass.runtime.checks import check_choice
 from rareclass.sampling import OverSampler, Plan
 from rareclass.sampling.draws import another, apportion
@@ -42,6 +41,6 @@ class PolynomFitSMOTE(OverSampler):
             elif topology == "mesh":
                 ends = another(starts, len(members), rng)
             else:
-                distances = kmeans(Index(points, self.n_jobs), 1, rng, max_iter=1).distances
+                distances = distances_from_center(points, self.n_jobs)
                 ends = np.full(n_new, (distances <= distances.min() * (1 + 1e-9)).argmax())
             yield Plan.breeding(data, members[starts], members[ends], gaps, rng)

@@ -6,11 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any, Self, dataclass_transform
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, clone
 from sklearn.utils import Tags
 
 from rareclass.geometry.points import Points
 from rareclass.runtime.checks import check_flag, make_rng
+from rareclass.runtime.limits import check_memory
 from rareclass.runtime.threads import thread_count
 from rareclass.sampling.neighborhoods import Finder
 from rareclass.sampling.plan import Plan
@@ -18,6 +20,8 @@ from rareclass.sampling.targets import Strategy, Targets
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
 from rareclass.tables.containers import share_index, take
 from rareclass.tables.schema import record_columns
+
+PLAN_BYTES = 80  # for each new row, with the draws that it is made from
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(field,))
@@ -96,7 +100,9 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
 
     def plans(self, data: Dataset, rng: np.random.Generator) -> Iterator[Plan]:
         """Any number of independent plans for the same data."""
-        return self._plans(data, self._aim(data), rng)
+        targets = self._aim(data)
+        _check_room(data.matrix, data, targets)
+        return self._plans(data, targets, rng)
 
     def _aim(self, data: Dataset) -> Targets:
         """Check the common parameters, and settle the size of each class."""
@@ -117,7 +123,10 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
             schema = Schema.of(table, self._nominal_columns(table))
             matrix, n_levels = schema.encode(table), schema.n_levels
         data = Dataset(matrix, n_levels, labels.codes, labels.values, weights, table.names)
-        self.plan_ = self.plan(data, self._rng())
+        targets = self._aim(data)
+        numbers = table.numbers()
+        _check_room(table if numbers is None else numbers, data, targets)
+        self.plan_ = next(self._plans(data, targets, self._rng()))
         self.__dict__.pop("sample_indices_", None)
         if self._only_selects and self.plan_.only_copies:
             self.sample_indices_ = self.plan_.origins
@@ -167,3 +176,14 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         inputs = tags.input_tags
         inputs.sparse = inputs.allow_nan = inputs.string = True
         return tags
+
+
+def _check_room(rows: Any, data: Dataset, targets: Targets) -> None:
+    """Refuse more new rows like these than memory holds."""
+    n_new = sum(max(0, size - int(data.counts[code])) for code, size in targets.items())
+    cell_bytes = getattr(getattr(rows, "dtype", None), "itemsize", 8)
+    row_bytes = cell_bytes * rows.shape[1]
+    if sparse.issparse(rows):
+        row_bytes = (cell_bytes + 4) * rows.nnz // len(data)
+    what = f"The {n_new:,} new rows that sampling_strategy asks for"
+    check_memory(n_new * (PLAN_BYTES + row_bytes), what, "Ask for fewer, or under-sample.")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from rareclass.geometry.clusters import Clusters, kmeans
+from rareclass.geometry.clusters import Clusters, commonest_codes, kmeans
 from rareclass.geometry.index import Index
 from rareclass.geometry.neighbors import neighbors_of
 from rareclass.geometry.points import Matrix, Points
@@ -123,6 +123,6 @@ def _rows_with_levels(points: Points, labels: np.ndarray, used: np.ndarray) -> n
         _, firsts, level = np.unique(
             points.values[:, column], return_index=True, return_inverse=True
         )
-        tally = sparse.csr_array((np.ones(len(labels)), (labels, level)))
-        rows[:, position] = firsts[tally.argmax(axis=1)[used]]
+        commonest = commonest_codes(labels, level, np.ones_like(labels), used[-1] + 1)
+        rows[:, position] = firsts[commonest[used]]
     return rows

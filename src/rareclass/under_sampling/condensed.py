@@ -1,5 +1,7 @@
 import numpy as np
 
+from rareclass.geometry.growing import GrowingSet
+from rareclass.sampling.neighborhoods import commonest
 from rareclass.tables import Dataset
 from rareclass.under_sampling.one_sided import OneSidedSelection
 
@@ -26,15 +28,23 @@ class CondensedNearestNeighbour(OneSidedSelection):
         n_fixed = np.count_nonzero(stored)
 
         def misclassified(rows: np.ndarray) -> np.ndarray:
-            rows, store = rows[~stored[rows]], np.flatnonzero(stored)
+            rows, known = rows[~stored[rows]], np.flatnonzero(stored)
             if len(rows) == 0:
                 return rows
-            votes = voters.classify(points[rows], points[store], data.classes[store])
+            votes = voters.classify(points[rows], points[known], data.classes[known])
             return rows[votes != data.classes[rows]]
+
+        store = GrowingSet(points, voters.k, self.n_jobs) if voters.estimator is None else None
+
+        def all_misclassified() -> np.ndarray:
+            if store is None:
+                return misclassified(np.arange(len(data)))
+            rows, nearest = store.grow_to(stored)
+            return rows[~stored[rows] & (commonest(data.classes[nearest]) != data.classes[rows])]
 
         # Hart stores one mistake at a time. A batch that is small beside the rows stored so far
         # has few redundant ones, and needs only a logarithmic number of searches.
-        while len(wrong := misclassified(np.arange(len(data)))):
+        while len(wrong := all_misclassified()):
             while len(wrong):
                 batch = min(len(wrong), 1 + int(stored.sum() - n_fixed) // 8)
                 stored[rng.choice(wrong, batch, replace=False)] = True

@@ -2,8 +2,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rareclass.geometry.clusters import kmeans
-from rareclass.geometry.index import Index
+from rareclass.geometry.clusters import distances_from_center
 from rareclass.runtime.checks import Seed, check_count
 from rareclass.sampling import Plan, UnderSampler
 from rareclass.sampling.draws import apportion
@@ -35,8 +34,7 @@ class DistanceUnderSampler(UnderSampler):
     def _draws(
         self, data: Dataset, rows: np.ndarray, size: int, rng: np.random.Generator
     ) -> Iterator[np.ndarray]:
-        index = Index(self._points(data, rows), self.n_jobs)
-        distances = kmeans(index, 1, rng, max_iter=1).distances
+        distances = distances_from_center(self._points(data, rows), self.n_jobs)
         n_bins = check_count(self.n_bins, "n_bins")
         edges = np.linspace(distances.min(), distances.max(), n_bins + 1)[1:-1]
         bins = np.searchsorted(edges, distances)
