@@ -1,7 +1,7 @@
 """The CWBUSC sampler beside ClusterCentroids, which also runs k-means with k = m.
 
 The peer measures raw distances and ours standardised ones, so the large table is also run with
-both in the same space.
+both in the same space. Class sizes must equal the peer's.
 """
 
 from collections.abc import Iterator
@@ -13,6 +13,12 @@ from sklearn.preprocessing import StandardScaler
 
 from benchmarks.harness import Data, Timing, timed
 from rareclass import WeightedBoundaryUnderSampler
+
+TITLE = "The CWBUSC sampler"
+CAUSES = {
+    "creditcard": "It also needs the exact ten nearest of every common row in 30 dimensions, "
+    "which is most of its time",
+}
 
 
 def run(data: Data) -> Iterator[Timing]:

@@ -41,7 +41,7 @@ def precision(data: Data) -> None:
     print("|---" * 5 + "|")
     for name, peer in PEERS.items():
         slow = name in ("CondensedNearestNeighbour", "InstanceHardnessThreshold")
-        X, y = part_of(*table_for(name, data, True)[1:], ROWS // 5 if slow else ROWS)
+        X, y = part_of(*table_for(name, data), ROWS // 5 if slow else ROWS)
         kind = getattr(rareclass, name)
         samplers = make(kind, X), make(peer, X), make(kind, X, scale=False)
         ours, theirs, raw = (fold_scores(sampler, X, y) for sampler in samplers)

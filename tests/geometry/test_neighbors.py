@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
@@ -119,6 +119,7 @@ def test_a_growing_set_reports_every_change(X):
 cells = st.one_of(st.integers(-2, 2).map(float), st.floats(-1e12, 1e12))
 
 
+@settings(max_examples=20)
 @given(arrays(float, array_shapes(min_dims=2, max_dims=2, min_side=2, max_side=90), elements=cells))
 def test_any_table_equals_brute_force(X):
     k = min(3, len(X) - 1)

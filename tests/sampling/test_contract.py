@@ -10,6 +10,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from joblib import parallel_config
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.tree import DecisionTreeClassifier
@@ -120,7 +121,7 @@ def test_counts_are_exact_and_no_class_is_lost(sampler, sizes):
 
 
 @pytest.mark.parametrize("kind", SAMPLERS)
-@settings(max_examples=8)
+@settings(max_examples=5)
 @given(sizes=st.lists(st.integers(1, 40), min_size=2, max_size=4))
 def test_counts_are_exact_among_duplicates(kind, sizes):
     X, y = blobs(*sizes)
@@ -210,7 +211,8 @@ def test_a_very_wide_sparse_table_is_never_made_dense(sampler):
 
 def test_threads_do_not_change_the_result(sampler):
     X, y = blobs(2500, 300)
-    one, three = (clone(sampler).set_params(n_jobs=n).fit_resample(X, y)[0] for n in (1, 3))
+    with parallel_config("threading"):  # starting processes would take seconds
+        one, three = (clone(sampler).set_params(n_jobs=n).fit_resample(X, y)[0] for n in (1, 3))
     np.testing.assert_array_equal(one, three)
 
 

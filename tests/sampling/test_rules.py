@@ -145,10 +145,6 @@ def test_one_sided_selection_drops_redundant_rows_and_then_links():
     assert len(kept) == 4
 
 
-def seeds_of(sampler):
-    return set(sampler.plan_.parents[:, 0].tolist())
-
-
 def test_borderline_2_stops_halfway_to_a_stranger_and_takes_no_category_from_it():
     X, y = blobs(400, 60)
     frame = pd.DataFrame(X).assign(site=np.where(y, "rare", "common"))

@@ -111,6 +111,11 @@ def test_statistics_merge_over_blocks_and_count_weights_as_repeats(monkeypatch):
         ([True, False, None], True, "boolean"),
         *((["a", "b", None], "a", dtype) for dtype in ("str", "string", "category", object)),
         *(([*DAYS[::2], None], DAYS[1], dtype) for dtype in ("M8[s]", "M8[ns, Asia/Tokyo]")),
+        *(
+            ([*DAYS[::2], None], DAYS[1], f"timestamp[{unit}][pyarrow]")
+            for unit in ("s", "ns, tz=Asia/Tokyo")
+        ),
+        ([1, 5, None], 3, "duration[ms][pyarrow]"),
         (["2021-01", "2021-03", None], "2021-01", "period[M]"),
         ([[1], [2], None], [1], object),
     ],

@@ -36,5 +36,5 @@ class RBNR(TwoSidedSampler):
             DensityUnderSampler(k_neighbors=self.k_neighbors, **shared),
         )
 
-    def _adopt(self, grower: Any, shrinker: Any) -> None:
+    def _adopt(self, grower: Any) -> None:
         self.safe_levels_ = grower.safe_levels_

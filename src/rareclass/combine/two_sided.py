@@ -27,11 +27,11 @@ class TwoSidedSampler(Sampler):
     def _plans(self, data: Dataset, targets: Targets, rng: np.random.Generator) -> Iterator[Plan]:
         parts = self._parts(scale=self.scale, n_jobs=self.n_jobs)
         runs = [part._plans(data, targets, rng) for part in parts]
-        self._adopt(*parts)
+        self._adopt(parts[0])
         return side_by_side(data, runs)
 
     @abstractmethod
     def _parts(self, **shared: Any) -> tuple[OverSampler, UnderSampler]: ...
 
-    def _adopt(self, grower: Any, shrinker: Any) -> None:
-        """Take over the parts' fitted attributes that users should see."""
+    def _adopt(self, grower: Any) -> None:
+        """Take over the grower's fitted attributes that users should see."""

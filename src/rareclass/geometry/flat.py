@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rareclass.geometry.kernels import Flat, Ranking, search_block
-from rareclass.geometry.points import Points
+from rareclass.geometry.points import Points, squared_norms
 from rareclass.geometry.sketch import Sketcher
 from rareclass.runtime.threads import spans, thread_map
 
@@ -18,8 +18,9 @@ def build_flat(points: Points, firsts: np.ndarray, sketcher: Sketcher, n_jobs: i
     sketches, slack, norms = np.empty((count, width), np.float32), np.empty(count), np.empty(count)
 
     def store(part: slice) -> None:
-        sketches[part], slack[part] = sketcher(points[firsts[part]])
-        norms[part] = np.einsum("ij,ij->i", sketches[part], sketches[part])
+        rows = part if count == len(points) else firsts[part]
+        sketches[part], slack[part] = sketcher(points[rows])
+        norms[part] = squared_norms(sketches[part])
 
     thread_map(store, spans(count, CELLS_PER_TASK // width), n_jobs)
     # Shortened by all that float32 can lose in a norm and in a product.

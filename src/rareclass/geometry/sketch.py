@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rareclass.geometry.points import Points
+from rareclass.geometry.points import Points, squared_norms
 from rareclass.runtime.blas import serial_blas
 
 SAMPLE_ROWS = 2048
@@ -41,7 +41,7 @@ class Sketcher:
     def __call__(self, points: Points) -> Sketch:
         exact = points.coordinates(self.max_levels)
         exact -= self.origin
-        lengths = np.sqrt(np.einsum("ij,ij->i", exact, exact))
+        lengths = np.sqrt(squared_norms(exact))
         # Float32 rounds what is left, and float64 has rounded what was taken away.
         rounding = lengths * 2.0**-22 + np.abs(self.origin).sum() * 2.0**-50
         if self.axes is not None:

@@ -38,11 +38,10 @@ class ProWSyn(OverSampler):
         others = self._points(data, np.flatnonzero(data.classes != code))
         layers, inner = np.zeros(len(members), np.intp), np.arange(len(members))
         for _ in range(check_count(self.n_layers, "n_layers") - 1):
-            if len(inner):
-                inner = np.delete(
-                    inner, finder.around(others, self._points(data, members[inner]))[1]
-                )
-                layers[inner] += 1
+            if len(inner) <= finder.k:  # all of them are the next layer
+                break
+            inner = np.delete(inner, finder.around(others, self._points(data, members[inner]))[1])
+            layers[inner] += 1
         order = np.argsort(layers, kind="stable")
         members, layers, sizes = members[order], layers[order], np.bincount(layers)
         weights = np.exp(-check_number(self.theta, "theta") * layers)

@@ -3,9 +3,10 @@
 from itertools import combinations
 
 import numpy as np
+from scipy import sparse
 from sklearn.svm import SVC
 
-from rareclass.geometry.points import Matrix, Points, squared_distances, squared_norms
+from rareclass.geometry.points import Matrix, Points, squared_norms
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.threads import spans, thread_map
 
@@ -30,19 +31,25 @@ def support_vectors(
     asked = np.concatenate(wanted)
     far = np.delete(np.arange(len(points)), np.r_[asked, near])
     rows, weights = _sample([*wanted, np.setdiff1d(near, asked), far], rng)
-    basis = Points.raw(points[rows].coordinates(None))
-    gamma = _natural_gamma(basis.values)
+    basis = points[rows].coordinates(None)
+    gamma, middle = _natural_gamma(basis), 0 if sparse.issparse(basis) else basis.mean(axis=0)
+    basis = basis - middle  # an offset would cancel the digits that matter
+    norms = squared_norms(basis)
 
-    def kernel(some: np.ndarray) -> np.ndarray:
-        squares = squared_distances(Points.raw(points[some].coordinates(None)), basis)
-        squares *= -gamma
-        return np.exp(squares, out=squares)
+    def kernel(X: Matrix, start: int = 0) -> np.ndarray:
+        products = (2 * gamma * X) @ basis[start:].T
+        exponents = products.toarray() if sparse.issparse(products) else products
+        exponents -= gamma * norms[start:]
+        exponents -= gamma * squared_norms(X)[:, None]
+        return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
 
     def fill(part: slice) -> None:
-        matrix[part] = kernel(rows[part])
+        matrix[part, part.start :] = block = kernel(basis[part], part.start)
+        matrix[part.start :, part] = block.T
 
     def within_margin(some: np.ndarray) -> np.ndarray:
-        scores = model.decision_function(kernel(some)).reshape(len(some), -1)
+        similarities = kernel(points[some].coordinates(None) - middle)
+        scores = model.decision_function(similarities).reshape(len(some), -1)
         first, second = np.array(list(combinations(model.classes_, 2))).T
         scores *= -1 if len(first) == 1 else 1  # now positive for the first of each pair
         own = classes[some, None]
@@ -50,7 +57,7 @@ def support_vectors(
 
     matrix, unseen = np.empty((len(rows), len(rows))), np.setdiff1d(asked, rows)
     with serial_blas():
-        thread_map(fill, spans(len(rows), 2 * ROWS_PER_TASK), n_jobs)
+        thread_map(fill, spans(len(rows), ROWS_PER_TASK), n_jobs)
         model = SVC(kernel="precomputed", decision_function_shape="ovo", random_state=0)
         model.fit(matrix, classes[rows], weights / weights.min())
         parts = [unseen[part] for part in spans(len(unseen), ROWS_PER_TASK)]
@@ -72,7 +79,7 @@ def _sample(strata: list[np.ndarray], rng: np.random.Generator) -> tuple[np.ndar
 def _natural_gamma(X: Matrix) -> float:
     """scikit-learn's `gamma="scale"`."""
     n_rows, width = X.shape
-    if isinstance(X, np.ndarray):
+    if not sparse.issparse(X):
         variance = X.var()
     else:
         variance = squared_norms(X).mean() / width - (X.sum() / n_rows / width) ** 2

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import clone
 
-from rareclass.geometry.index import Index
+from rareclass.geometry.index import MOST_NEIGHBORS, Index
 from rareclass.geometry.mixed import mixed_neighborhoods
 from rareclass.geometry.neighbors import farthest_distances, neighbors_among, neighbors_of
 from rareclass.geometry.points import Points
@@ -28,9 +28,16 @@ class Finder:
     def of(cls, wanted: NeighborCount, name: str, n_jobs: int | None, *, own: int = 1) -> Self:
         """Read a parameter. An estimator's `n_neighbors` counts the row itself `own` times."""
         if not hasattr(wanted, "kneighbors"):
-            return cls(check_count(wanted, name), None, n_jobs)
-        k = check_count(wanted.n_neighbors, f"{name}.n_neighbors", least=1 + own) - own
-        return cls(k, None if _is_euclidean(wanted) else wanted, n_jobs)
+            k, estimator = check_count(wanted, name), None
+        else:
+            k = check_count(wanted.n_neighbors, f"{name}.n_neighbors", least=1 + own) - own
+            estimator = None if _is_euclidean(wanted) else wanted
+        if k > MOST_NEIGHBORS:
+            raise ValueError(
+                f"{name} is {k:,}, but a search finds at most {MOST_NEIGHBORS:,} neighbours. "
+                "Ask for fewer."
+            )
+        return cls(k, estimator, n_jobs)
 
     def index(self, points: Points) -> Points | Index:
         """The points, prepared for several questions."""

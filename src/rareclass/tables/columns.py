@@ -9,6 +9,8 @@ from typing import Any
 
 import numpy as np
 
+SECONDS_PER_TICK = {"s": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+
 
 @dataclass(frozen=True)
 class Column:

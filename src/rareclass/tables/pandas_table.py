@@ -1,6 +1,7 @@
 """pandas frames as tables, and the index of their output rows."""
 
 from dataclasses import replace
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from rareclass.geometry.points import Matrix
-from rareclass.tables.columns import Column, read_array, read_objects
+from rareclass.tables.columns import SECONDS_PER_TICK, Column, read_array, read_objects
 from rareclass.tables.recipe import Recipe
 from rareclass.tables.table import Table
 
@@ -74,6 +75,14 @@ def read_series(series: pd.Series) -> Column:
     if isinstance(dtype, pd.DatetimeTZDtype):
         instants = read_array(series.dt.tz_convert(None).to_numpy())
         return replace(instants, restore=lambda new, _: pd.array(new, dtype))
+    if isinstance(dtype, pd.ArrowDtype) and issubclass(dtype.type, datetime | timedelta):
+        ticks = read_series(series.astype("int64[pyarrow]"))
+        whole: Any = ticks.restore
+        return replace(
+            ticks,
+            tick=SECONDS_PER_TICK[dtype.pyarrow_dtype.unit],
+            restore=lambda *new: whole(*new).astype(dtype),
+        )
     if dtype.kind not in "fiub":
         return replace(read_objects(series.to_numpy(object)), restore=None)
 

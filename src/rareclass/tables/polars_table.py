@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rareclass.tables.columns import Column, factorize
+from rareclass.tables.columns import SECONDS_PER_TICK, Column, factorize
 from rareclass.tables.table import Table
 
-SECONDS_PER_TICK = {"ms": 1e-3, "us": 1e-6, "ns": 1e-9}
+LAST_TIME = 86400 * 10**9 - 1  # noise must not carry a time past midnight
 
 
 class PolarsTable(Table):
@@ -43,7 +43,7 @@ def read_series(series: pl.Series) -> Column:
     missing = series.is_null().to_numpy() if series.has_nulls() else None
 
     def restore(new: np.ndarray, sources: np.ndarray) -> pl.Series:
-        result = pl.Series(new)
+        result = pl.Series(new.clip(0, LAST_TIME) if dtype == pl.Time else new)
         if missing is not None:
             result = result.scatter(np.flatnonzero(missing[sources]), None)
         return result.cast(dtype)

@@ -36,10 +36,10 @@ class DistanceUnderSampler(UnderSampler):
     ) -> Iterator[np.ndarray]:
         distances = distances_from_center(self._points(data, rows), self.n_jobs)
         n_bins = check_count(self.n_bins, "n_bins")
-        edges = np.linspace(distances.min(), distances.max(), n_bins + 1)[1:-1]
-        bins = np.searchsorted(edges, distances)
-        sizes = np.bincount(bins)
-        rings = [rows[bins == ring] for ring in range(len(sizes))]
+        steps = (distances - distances.min()) / (np.ptp(distances) or 1) * n_bins
+        bins = np.maximum(np.ceil(steps), 1)  # a row on an edge is in the inner ring
+        sizes = np.unique(bins, return_counts=True)[1]
+        rings = np.split(rows[np.argsort(bins, kind="stable")], np.cumsum(sizes)[:-1])
         while True:
             quotas = zip(rings, apportion(sizes, size, rng), strict=True)
             yield np.concatenate([rng.choice(ring, n, replace=False) for ring, n in quotas])
