@@ -63,7 +63,7 @@ def test_a_fitted_tree_holds_no_rows():
 def test_sparse_input_grows_the_tree_of_its_dense_copy(seed):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(400, 12)).round(seed % 3) * (rng.random((400, 12)) < np.linspace(0, 1, 12))
-    y = np.digitize(X.sum(axis=1) + rng.normal(size=400), [0, 2][: 1 + seed % 2])
+    y = np.digitize(X.sum(axis=1) + rng.normal(size=400), np.linspace(0, 3, (1, 2, 8)[seed // 10]))
     weights = rng.exponential(size=400) if seed % 4 else None
     if seed == 0:
         X[::9, 5] = np.nan

@@ -19,6 +19,7 @@ from rareclass.classifiers.calibration import HeldOut, fit_calibration
 from rareclass.classifiers.thresholds import Curve, choose_cut
 from rareclass.classifiers.training import Training
 from rareclass.over_sampling import SMOTE
+from rareclass.under_sampling import RandomUnderSampler
 
 
 def blobs(*sizes, seed=0, shift=1.2):
@@ -198,3 +199,23 @@ def test_bad_settings(params, fit_params, message):
 def test_an_infinity_in_new_rows_is_refused():
     with pytest.raises(ValueError, match="Column 1 holds inf"):
         KELMClassifier().fit(*blobs(20, 10)).predict([[0, np.inf, 0]])
+
+
+@pytest.mark.parametrize(
+    ("n_rare", "options", "n_fits"),
+    [(3300, {}, 2), (2700, {}, 4), (3300, {"threshold": "f1"}, 4), (3300, {"cv": 3}, 4)],
+)
+def test_one_fold_calibrates_where_it_holds_enough_of_each_class(n_rare, options, n_fits):
+    fits = []
+
+    class Counted(LogisticRegression):
+        def fit(self, X, y):
+            fits.append(len(y))
+            return super().fit(X, y)
+
+    model = ResampledClassifier(RandomUnderSampler(random_state=0), Counted(), **options)
+    model.fit(*blobs(20_000, n_rare))
+    assert len(fits) == n_fits
+    new = blobs(20_000, n_rare, seed=1)[0]
+    truth = expit(1.2 * new.sum(axis=1) - 1.5 * 1.2**2 + np.log(n_rare / 20_000))
+    assert np.abs(model.predict_proba(new)[:, 1] - truth).mean() < 0.01

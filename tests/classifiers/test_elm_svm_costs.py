@@ -193,3 +193,15 @@ def test_costs_apply_to_the_real_prior_after_resampling(sizes):
     assert_allclose(outside.predict_proba(X).mean(axis=0), np.bincount(y) / len(y), atol=0.02)
     assert recall_score(y, outside.predict(X), average="macro") > 0.7
     assert roc_auc_score(y == 0, outside.predict_proba(X)[:, 0]) > 0.9
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_the_solver_agrees_with_libsvm(monkeypatch, seed):
+    monkeypatch.setattr(dual, "WORKING_ROWS", 16)
+    rng = np.random.default_rng(seed)
+    X, y = blobs(150, 40, shift=seed % 3)
+    X = X.round() if seed % 2 else X  # equal rows, also of different classes
+    costs, gamma = 10.0 ** (seed % 4 - 1) * rng.uniform(0.1, 1, len(y)), rng.uniform(0.05, 2)
+    machine = svm.fit_machine(Points.raw(X), y == 1, costs, gamma, 1)
+    expected = SVC(gamma=gamma, tol=1e-6).fit(X, y, costs).decision_function(X)
+    assert_allclose(machine(Points.raw(X), 1), expected, atol=0.02)

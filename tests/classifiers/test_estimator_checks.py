@@ -1,11 +1,12 @@
 """Every exported classifier passes scikit-learn's checks."""
 
 import inspect
+import re
 
 import pytest
 from sklearn.base import ClassifierMixin, clone
 from sklearn.linear_model import LogisticRegression
-from sklearn.utils.estimator_checks import parametrize_with_checks
+from sklearn.utils.estimator_checks import estimator_checks_generator
 
 from rareclass import classifiers, ensemble
 from rareclass.over_sampling import SMOTE
@@ -13,7 +14,7 @@ from rareclass.over_sampling import SMOTE
 pytestmark = pytest.mark.filterwarnings("ignore:No inner fold")
 
 # Values that the checks need, or that keep them quick, for whichever class takes them.
-SETTINGS = {"n_estimators": 5, "Cs": (0.1, 10.0), "gammas": (0.1,), "n_rounds": 2}
+SETTINGS = {"n_estimators": 3, "Cs": (0.1, 10.0), "gammas": (0.1,), "n_rounds": 2}
 
 
 def exported():
@@ -28,14 +29,27 @@ def exported():
                 yield cls(**{key: value for key, value in SETTINGS.items() if key in accepted})
 
 
-@parametrize_with_checks(
-    [model.set_params(calibrate=False) for model in exported() if "calibrate" in model.get_params()]
+def checks(models, pattern):
+    cases = [
+        pytest.param(model, check, id=f"{type(model).__name__}-{check.func.__name__}")
+        for original in models
+        for model, check in estimator_checks_generator(original)
+        if re.search(pattern, check.func.__name__)
+    ]
+    return pytest.mark.parametrize(("estimator", "check"), cases)
+
+
+# A calibrated fit includes the plain one, so only checks of outputs are run on both. The two
+# slowest differ in SciPy's container alone, and are shared out.
+@checks(
+    [m.set_params(calibrate=False) for m in exported() if "calibrate" in m.get_params()],
+    "train|proba|equivalence|invariance|pickle|sparse_matrix",
 )
 def test_uncalibrated(estimator, check):
     check(estimator)
 
 
-@parametrize_with_checks(list(exported()))
+@checks(exported(), "^(?!.*sparse_matrix)")
 def test_calibrated(estimator, check):
     if check.func.__name__ == "check_classifiers_train":
         estimator = declaring_the_exception(estimator)

@@ -195,3 +195,11 @@ def test_a_text_column_may_come_back_as_nothing_but_gaps():
     gapped = X[X.site.isna()]
     as_floats = gapped.assign(site=np.nan)
     assert model.predict_proba(as_floats).tolist() == model.predict_proba(gapped).tolist()
+
+
+def test_a_factor_inverted_in_bands_gives_the_same_probabilities(monkeypatch):
+    X, y = blobs(170, 30)
+    expected = KELMClassifier().fit(X, y).predict_proba(X)
+    monkeypatch.setattr(ridge, "TILE", 4)
+    monkeypatch.setattr(ridge, "MOST_INVERTED", 8)
+    assert_allclose(KELMClassifier().fit(X, y).predict_proba(X), expected, atol=1e-9)

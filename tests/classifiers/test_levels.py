@@ -37,7 +37,9 @@ def test_kernels_equal_those_of_full_indicators(name, columns):
     )
     assert_allclose(points.coordinates(None).toarray(), full)
     expected = pairwise_kernels(full, metric=name, filter_params=True, gamma=0.3, degree=2, coef0=1)
-    assert_allclose(Basis(Kernel(name, 0.3, 2, 1), points)(points, 5), expected[:, 5:], atol=1e-12)
+    assert_allclose(
+        Basis(Kernel(name, 0.3, 2, 1), points)(points, slice(5, None)), expected[:, 5:], atol=1e-12
+    )
     spread = (abs(full - full.mean(axis=0)) ** (1 if name == "laplacian" else 2)).sum() / 200
     assert natural_gamma(name, points, np.ones(200)) == pytest.approx(1 / spread)
 

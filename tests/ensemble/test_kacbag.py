@@ -41,3 +41,11 @@ def test_bags_are_balanced_and_members_vote_by_accuracy(spy):
 def test_bad_numbers_of_clusters(n_clusters):
     with pytest.raises(ValueError, match="n_clusters must"):
         KAcBagClassifier(n_clusters=n_clusters).fit(*make_classification(random_state=0))
+
+
+def test_centres_of_a_sample_rank_all_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = Index(Points.raw(rng.normal(size=(1000, 2)).repeat(2, axis=0)))
+    expected = centrality(rows, [1], rng)
+    monkeypatch.setattr("rareclass.ensemble.kacbag.MOST_CLUSTERED", 500)
+    assert (centrality(rows, [1], rng) == expected).mean() > 0.95

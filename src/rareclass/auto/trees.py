@@ -154,9 +154,14 @@ def _grow(
                 )
                 if gain > best:
                     best, column, low, high = gain, candidate, cut * nominal[candidate], cut
-            cells = flat[first * width : (last + 1) * width]
-            for at in range(len(cells)):
-                cells[at] = 0.0
+            if len(own_rows) * width < (last - first) * (width - 2):  # few rows of many classes
+                for row in own_rows:
+                    for k in range(width):
+                        histogram[bins[candidate, row], k] = 0.0
+            else:
+                cells = flat[first * width : (last + 1) * width]
+                for at in range(len(cells)):
+                    cells[at] = 0.0
             if tried == n_columns:
                 break
         nodes[node, 0], nodes[node, 1], nodes[node, 2] = column, low, high
@@ -225,8 +230,12 @@ def _best_cut(
     n_outputs = len(total) // 2
     for k in range(len(left)):
         left[k] = 0.0
-    if only >= 0:
-        for k in range(0 if nominal else len(left)):
+    if only >= 0 and not nominal and n_outputs > 1:
+        for cell in range(first, only):
+            for k in range(len(left) if histogram[np.uintp(cell), n_outputs] else 0):
+                left[k] += histogram[np.uintp(cell), k]
+    elif only >= 0 and not nominal:  # two sums are quicker in registers
+        for k in range(len(left)):
             running = 0.0
             for cell in range(first, only):
                 running += histogram[np.uintp(cell), k]

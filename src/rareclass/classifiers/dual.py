@@ -14,6 +14,7 @@ from rareclass.runtime.compiled import as_input, kernel
 TOLERANCE = 1e-3
 WORKING_ROWS = 256  # their kernel matrix stays in the cache
 STEPS_PER_ROW = 20
+FLAT = 2 + 1e-12  # two diagonal values, and a little curvature between equal rows
 
 
 class Dual(NamedTuple):
@@ -93,12 +94,12 @@ def _take_steps(dual: Dual, matrix: np.ndarray, tolerance: float, n_steps: int) 
         for row in range(len(coef)):
             pull = residuals[row] if coef[row] > low[row] else top
             bottom = pull if pull < bottom else bottom
-            lead, curvature = top - pull, 2 + 1e-12 - 2 * matrix[i, row]
+            lead, curvature = top - pull, FLAT - 2 * matrix[i, row]
             if lead * abs(lead) > best * curvature:
                 j, best = row, lead * lead / curvature * (1 + 1e-9)
         if top - bottom < tolerance:
             return True
-        step = (top - residuals[j]) / (2 + 1e-12 - 2 * matrix[i, j])
+        step = (top - residuals[j]) / (FLAT - 2 * matrix[i, j])
         rise, fall = high[i] - coef[i], coef[j] - low[j]
         step = rise if rise < step else step
         step = fall if fall < step else step

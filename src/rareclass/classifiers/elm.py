@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 
+from rareclass.classifiers import ridge
 from rareclass.classifiers.kelm import MOST_LANDMARKS
 from rareclass.classifiers.kernels import natural_gamma
 from rareclass.classifiers.least_squares import LeastSquaresClassifier, NormalEquations
@@ -12,10 +13,10 @@ from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression
 from rareclass.geometry.points import Points
 from rareclass.runtime.checks import check_choice, check_count, check_number, make_rng
+from rareclass.runtime.limits import check_memory
 
 # The standard deviation of a unit's input. Much less, and sigmoids would be nearly straight.
 INPUT_SPREAD = 2.0
-MOST_WEIGHTS = 400_000_000  # 3.2 GB
 
 
 @dataclass(frozen=True)
@@ -89,12 +90,9 @@ class ELMClassifier(LeastSquaresClassifier):
         some = slice(None, None, 1 + len(points) // 5000)
         centre = shares[some] @ points[some].coordinates(None) / shares[some].sum()
         spread = INPUT_SPREAD * np.sqrt(natural_gamma("rbf", points, shares))
-        if len(centre) * size > MOST_WEIGHTS:
-            raise ValueError(
-                f"{size:,} hidden units on {len(centre):,} columns and levels need "
-                f"{8e-9 * len(centre) * size:.1f} GB. Use an n_hidden of at most "
-                f"{MOST_WEIGHTS // len(centre):,}, or KELMClassifier."
-            )
+        what = f"{size:,} hidden units on {len(centre):,} columns and levels"
+        need = 16 * len(centre) * size + ridge.bytes_needed(len(points), size)
+        check_memory(need, what, "Lower n_hidden.")
         # A sparse column that no training row fills could only add noise.
         used = np.unique(points.values.indices) if points.is_sparse else np.arange(len(centre))
         weights = np.zeros((len(centre), size))

@@ -13,6 +13,7 @@ from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import Regression, spread_over_classes
 from rareclass.geometry.points import Points
 from rareclass.runtime.checks import check_choice, check_count, check_number, make_rng
+from rareclass.runtime.limits import check_memory
 from rareclass.tables import Dataset
 
 MOST_EXACT_ROWS = 4000
@@ -85,6 +86,8 @@ class BaseKELM(LeastSquaresClassifier):
                 f"n_landmarks={self.n_landmarks} needs matrices of {8e-9 * count**2:.1f} GB. "
                 f"Use at most {MOST_LANDMARKS}."
             )
+        need = 8 * count**2 if count == n_rows else ridge.bytes_needed(n_rows, count)
+        check_memory(need, f"{count:,} landmarks", "Lower n_landmarks.")
         return count
 
     @property

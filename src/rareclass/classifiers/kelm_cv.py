@@ -17,6 +17,7 @@ from rareclass.classifiers.tuning import best_of, check_grid, merit
 from rareclass.geometry.points import Points
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import make_rng
+from rareclass.runtime.limits import check_memory
 from rareclass.runtime.threads import thread_map
 from rareclass.tables import Dataset
 
@@ -75,6 +76,9 @@ class KELMClassifierCV(BaseKELM):
             self.gammas_ = check_grid(self.gammas, "gammas")
         if self.kernel == "linear":
             self.gammas_ = self.gammas_[:1]
+        n_outputs = self.Cs_.size * self.gammas_.size * problem.targets.shape[1]
+        way_out = "Give fewer Cs or gammas, or use KELMClassifier."
+        check_memory(16 * len(training.data) * n_outputs, "The candidates' scores", way_out)
         rng, n_rows = make_rng(self.random_state), len(problem.points)
         if training.may_leave_one_out and n_rows <= MOST_FOLD_ROWS:
             rows, outputs = np.arange(len(training.data)), self._try_leaving_out(problem, rng)

@@ -39,16 +39,26 @@ class Basis:
             # With these two more columns, one matrix product gives -gamma * distance ** 2.
             self.centres = kernel.gamma * _extended(2 * shifted, -np.ones(self.size), -norms)
 
-    def __call__(self, points: Points, first: int = 0) -> np.ndarray:
-        """The values at the centres from position `first` on."""
-        name, gamma, degree, coef0 = self.kernel
-        (rows, codes), centres = coordinates_and_codes(points), self.centres
-        if first:
-            centres = centres[first:]
-        if name == "rbf":
+    def __call__(self, points: Points, among: slice | np.ndarray | None = None) -> np.ndarray:
+        """The values at all centres, or at those `among`."""
+        return self.values(*self.prepared(points), among)
+
+    def prepared(self, points: Points) -> tuple[Matrix, np.ndarray]:
+        """The points as `values` takes them."""
+        rows, codes = coordinates_and_codes(points)
+        if self.kernel.name == "rbf":
             shifted, norms = self._shifted(rows)
-            values = _products(_extended(shifted, norms, np.ones(len(norms))), centres)
-        elif name == "laplacian":
+            rows = _extended(shifted, norms, np.ones(len(norms)))
+        return rows, codes
+
+    def values(
+        self, rows: Matrix, codes: np.ndarray, among: slice | np.ndarray | None
+    ) -> np.ndarray:
+        name, gamma, degree, coef0 = self.kernel
+        centres, their_codes = self.centres, self.codes
+        if among is not None:
+            centres, their_codes = centres[among], their_codes[:, among]
+        if name == "laplacian":
             values = _manhattan(rows, centres)
             values *= -gamma
         else:
@@ -56,8 +66,8 @@ class Basis:
         match, mismatch = {"rbf": (0, -gamma), "laplacian": (0, -gamma * 2**0.5)}.get(
             name, (0.5, 0)
         )
-        for ours, theirs in zip(codes, self.codes, strict=True):
-            values += np.where(ours[:, None] == theirs[first:], match, mismatch)
+        for ours, theirs in zip(codes, their_codes, strict=True):
+            values += np.where(ours[:, None] == theirs, match, mismatch)
         if name == "linear":
             return values
         if name == "poly":
@@ -70,7 +80,7 @@ class Basis:
         matrix = np.zeros((self.size, self.size))
 
         def fill(rows: slice) -> None:
-            matrix[rows, rows.start :] = self(centres[rows], rows.start)
+            matrix[rows, rows.start :] = self(centres[rows], slice(rows.start, None))
 
         thread_map(fill, spans(self.size, 128), n_jobs if self.size > 1000 else 1)
         return matrix

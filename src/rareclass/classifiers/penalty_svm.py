@@ -18,7 +18,6 @@ from rareclass.classifiers.svm import (
     Machine,
     Rows,
     fit_machine,
-    kernel_matrix,
     rbf_basis,
 )
 from rareclass.classifiers.training import Training
@@ -121,7 +120,7 @@ class PenaltySVMClassifier(BaseSVM):
         ]
 
         def try_gamma(gamma: float) -> np.ndarray:
-            matrix = kernel_matrix(gamma, points)
+            matrix = rbf_basis(gamma, points)(points)
             fits = [
                 Dual.start(side, C * costs).solve(matrix) for C in self.Cs_ for side, costs in sides
             ]

@@ -18,6 +18,7 @@ Features = Callable[[Any], np.ndarray]
 CACHED_CELLS = 2**17  # a block that is passed over several times stays in the cache
 PRODUCT_CELLS = 2**21  # a block that is multiplied by itself amortises the square result
 TILE = 128
+MOST_INVERTED = 4000  # in one call
 MOST_PARTS = 8  # fixed, so that sums are taken in one order for any number of threads
 
 
@@ -31,6 +32,11 @@ def map_blocks(
 
 def predict(features: Features, rows: Any, coef: np.ndarray, n_jobs: int | None) -> np.ndarray:
     return map_blocks(lambda block: features(rows[block]) @ coef, len(rows), len(coef), n_jobs)
+
+
+def bytes_needed(n_rows: int, width: int) -> int:
+    """For `normal_equations` and their solution: a square for each part, and three to work in."""
+    return 8 * width**2 * (3 + min(MOST_PARTS, 1 + n_rows * width // PRODUCT_CELLS))
 
 
 def normal_equations(
@@ -63,7 +69,7 @@ def normal_equations(
 
 def solve(gram: np.ndarray, moments: np.ndarray, penalty: np.ndarray, C: float) -> np.ndarray:
     """The coefficients b with the least weighted squared error + bᵀ penalty b / C."""
-    factor = _cholesky(_regularised(gram, penalty, C))
+    factor = _factor(_regularised(gram, penalty, C), 1)
     return linalg.cho_solve((factor, True), moments, check_finite=False)
 
 
@@ -80,7 +86,7 @@ def leave_one_out(
     """Predictions, shaped (row, C, target), for rows of `equations` as if each were left out."""
     gram, moments = equations
     # One change of basis makes the system diagonal for every C.
-    basis = _inverse_factor(_cholesky(_regularised(gram, penalty, max(Cs)))).T
+    basis = _inverse_factor(_factor(_regularised(gram, penalty, max(Cs)), n_jobs)).T
     shrink = np.ones((len(gram), 1))
     if len(Cs) > 1:
         strengths, turn = np.linalg.eigh(basis.T @ penalty @ basis)
@@ -105,7 +111,7 @@ def solve_exact(
     Overwrites `kernel`, of which only the upper triangle is read.
     """
     kernel[np.diag_indices_from(kernel)] += 1 / (C * weights)
-    factor = _cholesky(kernel) if len(kernel) < 8 * TILE else _tiled_cholesky(kernel, n_jobs)
+    factor = _factor(kernel, n_jobs)
     coef = linalg.cho_solve((factor, True), targets, check_finite=False)
 
     def left_out() -> np.ndarray:
@@ -133,8 +139,10 @@ def _cholesky(matrix: np.ndarray) -> np.ndarray:
     return factor
 
 
-def _tiled_cholesky(matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
-    """`_cholesky` on threads, with the same result for any number of them."""
+def _factor(matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
+    """`_cholesky`; if large, in short steps on threads, with one result for any number of them."""
+    if len(matrix) < 8 * TILE:
+        return _cholesky(matrix)
 
     def update(band: slice, columns: slice) -> None:
         matrix[band, columns] -= matrix[: band.start, band].T @ matrix[: band.start, columns]
@@ -154,4 +162,13 @@ def _tiled_cholesky(matrix: np.ndarray, n_jobs: int | None) -> np.ndarray:
 
 
 def _inverse_factor(factor: np.ndarray) -> np.ndarray:
-    return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    """In place. A large one goes band by band, since one long call would not hear Ctrl-C."""
+    if len(factor) <= MOST_INVERTED:
+        return linalg.lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
+    for band in spans(len(factor), 2 * TILE):
+        corner = _inverse_factor(factor[band, band].copy())
+        for columns in spans(band.start, 8 * TILE):
+            done = slice(columns.start, band.start)
+            factor[band, columns] = -corner @ (factor[band, done] @ factor[done, columns])
+        factor[band, band] = corner
+    return factor

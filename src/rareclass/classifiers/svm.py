@@ -74,12 +74,6 @@ def rbf_basis(gamma: float, centres: Points) -> Basis:
     return Basis(Kernel("rbf", gamma, 1, 0), centres)
 
 
-def kernel_matrix(gamma: float, points: Points) -> np.ndarray:
-    matrix = rbf_basis(gamma, points)(points)
-    np.fill_diagonal(matrix, 1)  # or rounding would break the solver's ties
-    return matrix
-
-
 def fit_machine(
     points: Points, positive: np.ndarray, penalties: np.ndarray, gamma: float, n_jobs: int | None
 ) -> Machine:
@@ -96,22 +90,28 @@ def fit_machine(
         machine = _fit_all(points[active], part, gamma, n_jobs)
         if len(active) == len(points):
             return machine
-        outputs = machine(points, n_jobs)
-        margins = targets * outputs
-        margins[active] = np.inf
+        rest = np.delete(np.arange(len(points)), active)
+        outputs = machine(points[rest], n_jobs)
+        margins = targets[rest] * outputs
         if margins.min() > 1 - TOLERANCE:
             return machine
-        dual.coef[active], dual.residuals[:] = part.coef, targets - outputs + machine.intercept
+        dual.coef[active], dual.residuals[active] = part.coef, part.residuals
+        dual.residuals[rest] = targets[rest] - outputs + machine.intercept
         # Rows just beyond the margin come along, or each would cost another round.
-        near = np.flatnonzero(margins < 1.1)
-        active = np.union1d(active, near[np.argsort(margins[near])[: len(active)]])
+        near = np.flatnonzero(margins < 1.2)
+        active = np.union1d(active, rest[near[np.argsort(margins[near])[: len(active)]]])
 
 
 def _fit_all(points: Points, dual: Dual, gamma: float, n_jobs: int | None) -> Machine:
-    dual.solve_in_parts(
-        lambda rows: kernel_matrix(gamma, points[rows]),
-        lambda rows, coef: ridge.predict(rbf_basis(gamma, points[rows]), points, coef, n_jobs),
-    )
+    basis = rbf_basis(gamma, points)
+
+    def sums_of(rows: np.ndarray, coef: np.ndarray) -> np.ndarray:
+        some = basis.prepared(points[rows])
+        return ridge.map_blocks(
+            lambda block: coef @ basis.values(*some, block), len(points), len(rows), n_jobs
+        )
+
+    dual.solve_in_parts(lambda rows: basis(points[rows], rows), sums_of)
     support = np.flatnonzero(dual.coef)
     return Machine(rbf_basis(gamma, points[support]), dual.coef[support], dual.intercept)
 

@@ -16,11 +16,13 @@ from rareclass.classifiers.calibration import HeldOut
 from rareclass.classifiers.folds import Split, find_twins, stratified_splits, usable_splits
 from rareclass.geometry.points import Matrix, take_rows
 from rareclass.runtime.checks import check_count
+from rareclass.runtime.limits import check_memory
 from rareclass.tables import Dataset, Labels, Schema, Table, as_table, read_weights
 from rareclass.tables.containers import is_from, read_vector
 from rareclass.tables.scaling import check_finite
 
 MANY_ROWS = 20_000  # from here on, three folds say as much as five
+SCORE_BYTES = 32  # for a row and a class: a few arrays of floats are held at once
 ENOUGH_TO_CALIBRATE = 1000  # distinct held-out rows of each class
 
 
@@ -83,6 +85,11 @@ class Training:
             message = "A column-vector y was passed when a 1d array was expected."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         labels, weights = Labels.of(y, len(table)), read_weights(sample_weight, len(table))
+        check_memory(
+            SCORE_BYTES * len(table) * len(labels.values),
+            f"The scores of {len(table):,} rows for {len(labels.values):,} classes",
+            "Check that y holds classes, and merge the smallest.",
+        )
         schema = Schema.of(table)
         matrix = schema.encode(table)
         if finite:

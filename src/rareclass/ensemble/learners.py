@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -24,6 +25,7 @@ from rareclass.classifiers.c45.sorting import Head
 from rareclass.classifiers.cost_sensitive import CostSensitiveClassifier
 from rareclass.classifiers.decision import Decider
 from rareclass.classifiers.levels import many_levelled
+from rareclass.classifiers.waiting import interruptible
 from rareclass.ensemble.members import EstimatorMember, Member, Narrowed, is_plain_tree
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, take_rows
@@ -32,6 +34,7 @@ from rareclass.sampling.estimators import seeded
 from rareclass.tables import Dataset
 from rareclass.tables.scaling import Scaler
 
+LONG_FIT_CELLS = 100_000
 MOST_DENSE_LEVELS = 1000
 FAR_OUT = 1024  # this many spreads from zero, float32 has about 10,000 steps left for a spread
 
@@ -217,7 +220,8 @@ def _fit_tree(
     tree = copy(tree)
     tree.random_state = int(rng.integers(2**31 - 1))
     is_plain = not sparse.issparse(matrix) and np.isfinite(matrix).all()
-    return tree.fit(matrix, y, weights, check_input=not is_plain)
+    fit = partial(tree.fit, matrix, y, weights, check_input=not is_plain)
+    return fit() if matrix.size < LONG_FIT_CELLS else interruptible(fit)
 
 
 def _uncalibrated(estimator: Any) -> Any:

@@ -148,7 +148,7 @@ def _cell(cells: Any, row: Any, column: Any) -> float:
     raise NotImplementedError
 
 
-@overload(_cell, jit_options={"_nrt": False}, strict=False)
+@overload(_cell, jit_options={"_nrt": False})  # type: ignore[typeddict-unknown-key]
 def _compile_cell(cells: Any, row: Any, column: Any) -> Any:
     def search(cells: Any, row: Any, column: Any) -> float:
         starts, columns, values = cells
@@ -160,9 +160,10 @@ def _compile_cell(cells: Any, row: Any, column: Any) -> Any:
             low, high = (probe + 1, high) if columns[probe] < np.int64(column) else (low, probe)
         return 0.0
 
-    if isinstance(cells, types.Array):
-        return lambda cells, row, column: cells[row, column]
-    return search
+    def index(cells: Any, row: Any, column: Any) -> float:
+        return cells[row, column]
+
+    return index if isinstance(cells, types.Array) else search
 
 
 @kernel(_nrt=False)
