@@ -1,35 +1,54 @@
-"""A whole comparison by the command, start-up included, beside one call of a peer's cleaner."""
+"""`rareclass compare` on three folds of logistic regression, SMOTE before it, and EasyEnsemble,
+beside a `cross_validate` script with scikit-learn's and imbalanced-learn's. Each side runs once in
+a new process, from the file to its scores. Logistic regression's ROC AUC must agree.
+"""
 
 import json
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from imblearn.under_sampling import TomekLinks
+from benchmarks.harness import Data, Timing
+from benchmarks.scripts import Track, write_shape
 
-from benchmarks.harness import Data, Timing, timed
+TITLE = "Comparing methods"
+CAUSES: dict[str, str] = {}
+INPUTS = ["200 rows", "1,000 columns", "Sparse", "Duplicates", "Categories", "1:2", "1:10,000"]
 
-# A child's peak includes that of the process it was forked from, so a small one starts it.
-PEAK_MEMORY = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, capture_output=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+COMMAND = (
+    "compare in.data --target class --methods logistic,smote+logistic,easy-ensemble --folds 3 "
+    "--no-resume --json ours.json"
+)
+SCRIPT = """
+from imblearn.ensemble import EasyEnsembleClassifier
+from imblearn.over_sampling import SMOTE
+from imblearn.pipeline import make_pipeline
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_validate
+logistic, folds = LogisticRegression(max_iter=1000), StratifiedKFold(3, shuffle=True, random_state=0)
+scoring = ["average_precision", "roc_auc", "f1", "recall", "precision"]
+for steps in [logistic], [SMOTE(), logistic], [EasyEnsembleClassifier()]:
+    model = make_pipeline(encoder, *steps)
+    print(cross_validate(model, X, y, cv=folds, scoring=scoring)["test_roc_auc"].mean())
 """
 
 
 def run(data: Data) -> Iterator[Timing]:
-    with tempfile.TemporaryDirectory() as folder:
-        output = Path(folder, "results.json")
-        command = [sys.executable, "-m", "rareclass", "compare", data.path("creditcard")]
-        command += ["--target", "class", "--methods", "rbnr+kelm,cwbusc", "--folds", "3"]
-        command += ["--json", output]
-        command = [sys.executable, "-c", PEAK_MEMORY, *command]
-        seconds, kibibytes = timed(lambda: int(subprocess.check_output(command)))
-        results = json.loads(output.read_text())["results"]
-    assert all(result["average_precision"] > 0.6 for result in results)
-    scores = ", ".join(f"{r['method']} {r['average_precision']:.3f}" for r in results)
-    peer_seconds, _ = timed(lambda: TomekLinks(n_jobs=-1).fit_resample(*data.frame("creditcard")))
-    checked = f"average precision: {scores}; peak {kibibytes / 2**20:.2f} GiB"
-    yield Timing("`compare`, 3 folds", "creditcard", seconds, "TomekLinks", peer_seconds, checked)
+    for shape in INPUTS:
+        if data.wanted(f"compare, {shape}"):
+            with tempfile.TemporaryDirectory() as name:
+                yield _race(Track(Path(name), shape))
+
+
+def _race(track: Track) -> Timing:
+    def check(printed: str) -> str:
+        results = json.loads((track.folder / "ours.json").read_text())["results"]
+        assert not any(result["failed_folds"] for result in results)
+        [ours] = [result["roc_auc"] for result in results if result["method"] == "logistic"]
+        peer = float(printed.split()[0])
+        # The script tests on copies of its training rows, and we do not.
+        assert abs(ours - peer) < 0.15 or track.shape == "Duplicates"
+        return f"ROC AUC {ours:.3f}, peer's {peer:.3f}"
+
+    write_shape(track.shape, track.folder / "in.data")
+    return track.race(COMMAND, "`cross_validate`", track.read + track.encoder + SCRIPT, check)

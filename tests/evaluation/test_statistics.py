@@ -6,8 +6,9 @@ from sklearn.linear_model import LogisticRegression
 
 from rareclass import compare
 from rareclass.evaluation.comparison import with_findings
-from rareclass.evaluation.results import SCORES, Comparison, DataSummary, FoldResult, MethodResult
+from rareclass.evaluation.results import SCORES, Comparison, FoldResult, MethodResult
 from rareclass.evaluation.statistics import corrected_t_test, friedman_test, holm
+from rareclass.evaluation.summary import DataSummary
 
 WOBBLE = np.array([0.01, -0.01, 0.02, -0.02, 0])
 

@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from rareclass.io import columns, read_table, reading, repeats
+from rareclass.io import columns, read_table, reading, skimming
 from rareclass.io.options import Reading
 
 LONG = "size,count,site,class\n" + "".join(
@@ -50,7 +50,7 @@ def check(path, monkeypatch, **options):
     monkeypatch.setattr(reading, "read_regular", lambda *_: None)
     monkeypatch.setattr(reading, "plain_numbers", lambda _: None)
     monkeypatch.setattr(columns, "_are_tidy_words", lambda *_: False)
-    monkeypatch.setattr(repeats, "_SAMPLE", 10**9)
+    monkeypatch.setattr(skimming, "_SAMPLE", 10**9)
     assert quick == outcome(path, **options)
 
 

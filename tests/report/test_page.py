@@ -16,7 +16,6 @@ from rareclass.evaluation.results import (
     RECALLS,
     SCORES,
     Comparison,
-    DataSummary,
     FoldResult,
     LearningPoint,
     MethodResult,
@@ -25,6 +24,7 @@ from rareclass.evaluation.results import (
     Verdict,
     ranked,
 )
+from rareclass.evaluation.summary import DataSummary
 from rareclass.report.axes import Axis
 from rareclass.report.page import as_html, as_notebook_html
 

@@ -2,7 +2,8 @@ import io
 
 from rich.console import Console
 
-from rareclass.evaluation.results import SCORES, Comparison, DataSummary, FoldResult, MethodResult
+from rareclass.evaluation.results import SCORES, Comparison, FoldResult, MethodResult
+from rareclass.evaluation.summary import DataSummary
 from rareclass.report.terminal import show
 
 COUNTS = {"正常": 80, "[bold]rust[/]": 12, "dent\x1b[2J": 8}

@@ -1,5 +1,6 @@
 """The `rareclass` command. Each command imports what it needs when it runs, for a quick start."""
 
+import gc
 import io
 import sys
 from typing import Annotated
@@ -12,6 +13,7 @@ from rareclass.cli.methods import methods
 from rareclass.cli.predict import predict
 from rareclass.cli.profile import profile
 from rareclass.cli.resample import resample
+from rareclass.cli.stopping import stoppable
 from rareclass.cli.train import train
 
 app = typer.Typer(
@@ -46,4 +48,11 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A label that the terminal cannot show must not cost the results.
         sys.stdout.reconfigure(errors="backslashreplace")
-    app(prog_name="rareclass")
+    # Imports make a million lasting objects. Searching them for garbage, as they come and again
+    # on the way out, takes a quarter of a short command's time.
+    gc.set_threshold(100_000)
+    try:
+        with stoppable():
+            app(prog_name="rareclass")
+    finally:
+        gc.freeze()

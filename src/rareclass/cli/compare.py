@@ -12,10 +12,11 @@ from rareclass.cli.running import (
     Outputs,
     plain_messages,
     progress_bar,
+    read_if_sparse,
     read_structured,
-    resumable,
     split_target,
 )
+from rareclass.cli.stopping import resumable
 
 if TYPE_CHECKING:
     from rareclass.io.options import Reading
@@ -57,6 +58,8 @@ def compare(
     from rareclass import evaluation
 
     def read(file: Path, _: str) -> tuple[Any, Any]:
+        if found := read_if_sparse(file, reading, target, groups, time, drop):
+            return found
         table = read_structured(file, reading, target, groups, time, drop or (), files)[1]
         return split_target(table, target)
 

@@ -12,7 +12,7 @@ def methods() -> None:
         print(heading)
         for name, entry in family.items():
             classes = [alias for alias in entry.aliases if not alias.islower()]
-            kinds = ", ".join([entry.kind.__name__, *classes])
+            kinds = ", ".join([entry.class_name, *classes])
             print(f"  {name:{width}}  {entry.summary} ({kinds})")
         print()
     print("A method is a classifier or sampler+classifier, such as smote+forest.")

@@ -12,7 +12,7 @@ import typer
 
 from rareclass.cli import options
 from rareclass.cli.cluster import check_cluster, check_shared, connected
-from rareclass.cli.running import plain_messages
+from rareclass.cli.running import count_labels, plain_messages
 
 if TYPE_CHECKING:
     import polars as pl
@@ -134,11 +134,11 @@ class _Scorer:
         import polars as pl
 
         decisions, probabilities = self.model._decide(rows)
-        predictions = decisions.tolist()
-        counts.update(predictions)
+        predictions = pl.Series("prediction", decisions.tolist())
+        counts.update(count_labels(predictions))
         new = [pl.Series(name, probabilities[:, c], pl.Float64) for name, c in self.chances.items()]
         own = [batch[name] for name in self.kept]
-        return pl.DataFrame([*own, pl.Series("prediction", predictions), *new])
+        return pl.DataFrame([*own, predictions, *new])
 
 
 def _write_file(scorer: _Scorer, matcher: "Matcher", output: Path) -> Counter[Any]:

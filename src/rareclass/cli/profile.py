@@ -9,7 +9,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rareclass.cli import options
-from rareclass.cli.running import Outputs, command_line, plain_messages, split_target
+from rareclass.cli.running import (
+    Outputs,
+    command_line,
+    plain_messages,
+    read_if_sparse,
+    split_target,
+)
 
 if TYPE_CHECKING:
     from rareclass.io.options import Reading
@@ -43,10 +49,10 @@ def profile(
 
     with plain_messages():
         Outputs(json, report).check(inputs=[file])
-        table, _ = read_source(file, reading, [target]).typed(target, drop or (), reading)
-        found = evaluation.profile(
-            *split_target(table, target), rare=rare, name=file.name, n_jobs=jobs
-        )
+        if not (labelled := read_if_sparse(file, reading, target, drop)):
+            table, _ = read_source(file, reading, [target]).typed(target, drop or (), reading)
+            labelled = split_target(table, target)
+        found = evaluation.profile(*labelled, rare=rare, name=file.name, n_jobs=jobs)
         further = [word for name in found.set_aside for word in ("--drop", name)]
         further += ["--methods", ",".join(found.methods)]
         if 2 <= (fewest := min(found.data.class_counts.values())) < DEFAULT.folds:

@@ -10,7 +10,7 @@ import typer
 
 from rareclass.cli import options
 from rareclass.cli.cluster import check_cluster, connected, refuse
-from rareclass.cli.running import plain_messages, split_target
+from rareclass.cli.running import count_labels, plain_messages, split_target
 
 if TYPE_CHECKING:
     import polars as pl
@@ -114,7 +114,7 @@ def resample(
         separator = source.separator if source.format == "delimited" else None
         save_table([rows], output, rows.columns, separator)
         sides = labels, labels.gather(plan.kept), labels.gather(plan.parents[:, 0])
-        _show_counts(output, *(Counter(side.to_list()) for side in sides))
+        _show_counts(output, *map(count_labels, sides))
 
 
 def _check_free(added: list[str], columns: list[str], file: Path) -> None:
@@ -131,8 +131,7 @@ def _naming_ratio() -> Iterator[None]:
 
 
 def _make_sampler(method: str, ratio: float | None, seed: int, jobs: int | None) -> "Sampler":
-    from rareclass.evaluation.catalogue import SAMPLERS
-    from rareclass.evaluation.methods import usual_name
+    from rareclass.evaluation.catalogue import SAMPLERS, usual_name
     from rareclass.runtime.checks import did_you_mean
     from rareclass.sampling import Cleaner
 

@@ -4,11 +4,12 @@ import json
 import re
 import shlex
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import typer
 
@@ -38,6 +39,12 @@ def plain_messages() -> Iterator[None]:
                 else f"Error: {error}"
             )
             raise typer.Exit(2) from None
+        except MemoryError:
+            _tell(
+                "Error: there is not enough memory. Use fewer rows, columns or --jobs, or Parquet "
+                "files with --scheduler."
+            )
+            raise typer.Exit(2) from None
         except ValueError as error:
             _tell(f"Error: {_counting_from_one(str(error))}")
             raise typer.Exit(2) from None
@@ -46,17 +53,6 @@ def plain_messages() -> Iterator[None]:
 def _counting_from_one(message: str) -> str:
     """The estimators name a position in an array, but a file's first row is row 1."""
     return re.sub(r"row (\d+) counting from 0", lambda row: f"row {int(row[1]) + 1}", message)
-
-
-@contextmanager
-def resumable(kept: bool) -> Iterator[None]:
-    """After Ctrl-C, say that the finished folds are not lost."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        if kept:
-            _tell("Stopped. The finished folds are kept: run the same command again to resume.")
-        raise typer.Exit(130) from None
 
 
 def _tell(message: str) -> None:
@@ -129,12 +125,29 @@ def read_structured(
     return source, table, decimal
 
 
+def read_if_sparse(
+    file: Path, reading: "Reading", target: str, *named: object
+) -> tuple[Any, Any] | None:
+    """The rows and labels of a LIBSVM file that is too large to fill in, if no option `named` a
+    column of it.
+    """
+    from rareclass.io.reading import read_sparse
+
+    return None if target != "class" or any(named) else read_sparse(file, reading)
+
+
 def split_target(table: "pl.DataFrame", target: str) -> tuple["pl.DataFrame", "pl.Series"]:
     if target not in table.columns:
         raise ValueError(f"The target {target!r} cannot be dropped.")
     if table.width == 1:
         raise ValueError(f"There is no column besides {target!r} to learn from.")
     return table[[name for name in table.columns if name != target]], table[target]
+
+
+def count_labels(labels: "pl.Series") -> Counter[Any]:
+    return Counter(
+        dict(zip(labels.unique(maintain_order=True), labels.unique_counts(), strict=True))
+    )
 
 
 def command_line(context: typer.Context) -> str:

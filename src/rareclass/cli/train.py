@@ -107,6 +107,8 @@ def train(
                     file, reading, target, groups, time, drop or ()
                 )
                 X, y = split_target(table, target)
+                if y.dtype.is_decimal() or y.dtype.is_temporal():
+                    y = y.cast(str)  # a model file cannot key a sampler's counts by these
                 origin = replace(
                     origin,
                     width=source.cells.width,

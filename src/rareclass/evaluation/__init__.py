@@ -1,8 +1,6 @@
 """Comparing methods on the same folds."""
 
-from rareclass.evaluation.comparison import compare
-from rareclass.evaluation.profile_results import Profile
-from rareclass.evaluation.profiler import profile
-from rareclass.evaluation.results import Comparison
+import lazy_loader
 
-__all__ = ["Comparison", "Profile", "compare", "profile"]
+# Imported on first use, so that a profile does not load scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

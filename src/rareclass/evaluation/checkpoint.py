@@ -3,6 +3,7 @@
 import json
 import os
 import warnings
+import zlib
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -38,8 +39,9 @@ class Checkpoint:
         if file := self._file(key):
             with suppress(OSError):
                 for line in file.read_bytes().splitlines():
-                    with suppress(ValueError, TypeError):  # cut short by a kill
-                        fold = FoldResult(**json.loads(line))
+                    record = line.partition(b" ")[2]
+                    if record and line == _sealed(record):  # else cut short by a kill, or damaged
+                        fold = FoldResult(**json.loads(record))
                         found[fold.repeat, fold.fold] = fold
         return found
 
@@ -49,8 +51,8 @@ class Checkpoint:
             return
         try:
             file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with file.open("a", encoding="ascii") as lines:
-                lines.write("\n" + json.dumps(asdict(fold)))
+            with file.open("ab") as lines:
+                lines.write(b"\n" + _sealed(json.dumps(asdict(fold)).encode()))
         except OSError as error:
             self._folder = None
             warnings.warn(
@@ -67,6 +69,10 @@ class Checkpoint:
     def _file(self, key: str | None) -> Path | None:
         if self._folder is None or key is None:
             return None
-        file = self._folder / f"{key}.jsonl"
+        file = self._folder / f"{key}.folds"
         self._files.add(file)
         return file
+
+
+def _sealed(record: bytes) -> bytes:
+    return b"%08x %s" % (zlib.crc32(record), record)

@@ -10,8 +10,9 @@ from rareclass.evaluation.fingerprints import fingerprint
 from rareclass.evaluation.folds import Fit, Fold, describe_folds, outer_folds
 from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import DataSummary, FoldResult, MethodResult
+from rareclass.evaluation.results import FoldResult, MethodResult
 from rareclass.evaluation.scheduling import run_fits
+from rareclass.evaluation.summary import DataSummary
 
 Progress = Callable[[int, int, str], None]
 

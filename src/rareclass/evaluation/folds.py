@@ -20,8 +20,9 @@ from rareclass.classifiers.settings import score_by_class
 from rareclass.evaluation.inner import fit_within
 from rareclass.evaluation.methods import Method
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import FoldResult, Splitting
+from rareclass.evaluation.results import FoldResult
 from rareclass.evaluation.scoring import score_fold
+from rareclass.evaluation.summary import Splitting
 
 UNUSED = 0
 

@@ -1,6 +1,5 @@
 """From what a user asks for, names or estimators, to the methods of a comparison."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from sklearn.utils import get_tags
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.base import Classifier
 from rareclass.ensemble.boosting import BoostingClassifier
-from rareclass.evaluation.catalogue import CLASSIFIERS, SAMPLERS, Entry
+from rareclass.evaluation.catalogue import CLASSIFIERS, SAMPLERS, Entry, usual_name
 from rareclass.evaluation.encoding import TableEncoder
 from rareclass.runtime.checks import did_you_mean
 
@@ -154,14 +153,3 @@ def _as_pair(written: str) -> str | None:
         if sampler and (classifier := usual_name(written[cut:], CLASSIFIERS)):
             return f"{sampler}+{classifier}"
     return None
-
-
-def usual_name(written: str, entries: dict[str, Entry]) -> str | None:
-    for name, entry in entries.items():
-        if _letters(written) in map(_letters, [name, entry.kind.__name__, *entry.aliases]):
-            return name
-    return None
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[-_. ]", "", name.casefold())

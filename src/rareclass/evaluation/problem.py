@@ -9,10 +9,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from rareclass.classifiers.folds import find_twins
 from rareclass.evaluation.fingerprints import fingerprint
-from rareclass.evaluation.results import DataSummary
 from rareclass.evaluation.structure import Structure
+from rareclass.evaluation.summary import DataSummary
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Labels, Schema, Table, as_table
@@ -103,7 +102,11 @@ class Problem:
         classes, own = found.recode[labels.codes], found.labels
         columns = [str(column) for column in table.names or range(table.shape[1])]
         duplicates = len(table) - len(find_duplicates(matrix).firsts)
-        twins = find_twins(matrix) if duplicates and join_twins and structure.independent else None
+        twins = None
+        if duplicates and join_twins and structure.independent:
+            from rareclass.classifiers.folds import find_twins  # brings in scikit-learn
+
+            twins = find_twins(matrix)
         summary = DataSummary(
             name=name,
             rows=len(table),

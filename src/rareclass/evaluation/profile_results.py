@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from rareclass.evaluation.results import DataSummary
+from rareclass.evaluation.summary import DataSummary
 
 NEIGHBORS = 5
 # The kind of a row, by how many of its five nearest neighbours share its class.

@@ -8,7 +8,8 @@ from sklearn.metrics import precision_recall_curve, roc_auc_score
 from rareclass.classifiers import ResampledClassifier
 from rareclass.classifiers.decision import Decider
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import RECALLS, Curves, DataSummary, Scores, summarise
+from rareclass.evaluation.results import RECALLS, Curves, Scores, summarise
+from rareclass.evaluation.summary import DataSummary
 from rareclass.metrics.counts import Counts
 
 

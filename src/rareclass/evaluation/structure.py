@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from rareclass.classifiers.folds import Split
 from rareclass.runtime.checks import did_you_mean
 from rareclass.tables import Table, as_table
 from rareclass.tables.columns import Column
 from rareclass.tables.containers import is_from, read_vector
+
+if TYPE_CHECKING:
+    from rareclass.classifiers.folds import Split
 
 FEWEST_TO_LEARN = 2  # rows of each class before the first period that is tested
 TURNS = 3  # groups that span periods take turns at being held out
@@ -54,7 +56,7 @@ class Structure:
         groups, times = (None if v is None else v[rows] for v in (self.groups, self.times))
         return replace(self, groups=groups, times=times)
 
-    def forward_splits(self, classes: np.ndarray, most: int) -> list[Split]:
+    def forward_splits(self, classes: np.ndarray, most: int) -> list["Split"]:
         """Splits that test on a period and train on the rows before it; none without times.
 
         The later two thirds of the rows make `most` equal periods. A period that lacks a class
@@ -69,7 +71,7 @@ class Structure:
         def fewest(rows: np.ndarray) -> int:
             return np.bincount(classes[rows], minlength=n_classes).min()
 
-        def split(start: float, end: float, turn: int) -> Split | None:
+        def split(start: float, end: float, turn: int) -> "Split | None":
             before, during = times < start, (start <= times) & (times < end)
             for train, test in self._apart(before, during, classes, turn):
                 if fewest(train) >= FEWEST_TO_LEARN and fewest(test):

@@ -18,8 +18,8 @@ from rareclass.evaluation.folds import describe_folds, fresh_copy, outer_folds
 from rareclass.evaluation.inner import fit_within
 from rareclass.evaluation.methods import Method, make_methods
 from rareclass.evaluation.problem import Problem
-from rareclass.evaluation.results import DataSummary
 from rareclass.evaluation.scoring import Tested
+from rareclass.evaluation.summary import DataSummary
 from rareclass.evaluation.training_columns import (
     MOST_COLUMNS,
     find_suspects,
@@ -103,8 +103,9 @@ def train(
         with fitting_on(fold.number, len(fold.train)):
             model = fit(fold.train)
         rows, truth = problem.rows(fold.test), problem.classes[fold.test]
-        chances.append(model.predict_proba(rows)[:, outputs])
-        decisions.append((model.predict(rows)[:, None] == labels).argmax(axis=1))
+        decided, probabilities = model._decide(rows)
+        chances.append(probabilities[:, outputs])
+        decisions.append((decided[:, None] == labels).argmax(axis=1))
         if len(data.columns) <= MOST_COLUMNS:
             losses.append(shuffling_losses(model, rows, truth, outputs, fold.seed))
         progress(fold.number, len(splits) + 1, f"fold {fold.number}")

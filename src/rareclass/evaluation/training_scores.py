@@ -7,7 +7,8 @@ import numpy as np
 
 from rareclass.classifiers.thresholds import FLOORS, Curve, Threshold
 from rareclass.evaluation.profile_results import Suspect
-from rareclass.evaluation.results import RECALLS, DataSummary
+from rareclass.evaluation.results import RECALLS
+from rareclass.evaluation.summary import DataSummary
 
 TITLES = {
     "recall": "Recall",

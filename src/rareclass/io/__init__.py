@@ -1,6 +1,6 @@
 """Files in and out."""
 
-from rareclass.io.models import load_model, save_model
-from rareclass.io.reading import read_table
+import lazy_loader
 
-__all__ = ["load_model", "read_table", "save_model"]
+# Imported on first use, so that `rareclass --help` does not load polars.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,20 +1,23 @@
 """Tables larger than memory, read a batch of rows at a time."""
 
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import polars as pl
 
 from rareclass.io import delimited
 from rareclass.io.folders import Part, list_parts
-from rareclass.io.formats import input_format, open_parquet, open_text
+from rareclass.io.formats import input_format, is_gzip, open_parquet, open_text
 from rareclass.io.options import Reading
 from rareclass.io.reading import read_source
+from rareclass.io.regular import read_regular
+from rareclass.io.writing import scratch_folder
 
 BATCH_CELLS = 1 << 21
+SMALL_BYTES = 1 << 25
 
 
 @dataclass(frozen=True)
@@ -36,7 +39,7 @@ class Batches:
         schema, height = parts[0].schema, sum(part.height for part in parts)
         return cls(pl.LazyFrame(schema=schema), height, list(schema), None, parts)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return self.rows.collect_schema().names()
 
@@ -48,7 +51,8 @@ class Batches:
             for part in self.parts:
                 yield from (batch.read(columns) for batch in part.cut(BATCH_CELLS))
             return
-        rows = self.rows.select(pl.nth([self.columns.index(name) for name in columns]))
+        places = {name: place for place, name in enumerate(self.columns)}
+        rows = self.rows.select(pl.nth([places[name] for name in columns]))
         step = max(1, BATCH_CELLS // len(self.columns))
         for start in range(0, self.height, step):
             yield rows.slice(start, step).collect()
@@ -60,7 +64,8 @@ def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Ite
 
     A row that holds most of the `known` column names is the header.
     """
-    kind, skip = input_format(path, reading), reading.skip
+    names = set(map(str, known))
+    kind, skip = input_format(path, reading, held=False), reading.skip
     reading.check_use(path, kind)
     if path.is_dir():
         yield Batches.of_parts(list_parts(path))
@@ -68,8 +73,10 @@ def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Ite
         with open_parquet(path) as rows:
             batches = Batches(rows, _height(rows), rows.collect_schema().names(), None)
         yield batches
+    elif kind == "delimited" and (small := _small_and_regular(path, reading, names)):
+        yield small
     elif kind == "delimited":
-        with tempfile.TemporaryDirectory() as folder:
+        with scratch_folder() as folder:
             cells, name = Path(folder, "cells.parquet"), str(path)
             with open_text(path, reading.encoding) as lines:
                 found, skipped = delimited.split_to_parquet(
@@ -77,13 +84,28 @@ def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Ite
                 )
             rows = pl.scan_parquet(cells, glob=False)
             titles = skipped * (skip is None)
-            yield _find_table(rows, name, found, reading.header, titles, set(map(str, known)))
+            yield _find_table(rows, name, found, reading.header, titles, names)
     else:
         source = read_source(path, reading)
-        names = source.cells.columns
-        numbered = names == [f"column{n}" for n in range(1, len(names) + 1)]
+        own = source.cells.columns
+        numbered = own == [f"column{n}" for n in range(1, len(own) + 1)]
         between = source.separator if source.format == "delimited" else None
-        yield Batches(source.cells.lazy(), len(source.cells), None if numbered else names, between)
+        yield Batches(source.cells.lazy(), len(source.cells), None if numbered else own, between)
+
+
+def _small_and_regular(path: Path, reading: Reading, known: set[str]) -> Batches | None:
+    """A short cut in memory, for a file that starts with the known names just as they are."""
+    if path.stat().st_size > SMALL_BYTES or is_gzip(path):
+        return None
+    with open_text(path, reading.encoding) as lines:
+        first = lines.readline().rstrip("\n")
+        lines.seek(0)
+        if not (regular := read_regular(path, lines, reading, written=True)):
+            return None
+    cells, separator = regular
+    if first.split(separator) != cells.columns or not known <= set(cells.columns):
+        return None
+    return Batches(cells.lazy(), cells.height, cells.columns, separator)
 
 
 def _find_table(

@@ -1,5 +1,6 @@
 """What a column of cells holds: numbers, dates, truth values, codes or text."""
 
+import math
 import warnings
 from collections.abc import Collection
 
@@ -8,7 +9,7 @@ import polars as pl
 from rareclass.io.dates import parse_dates
 from rareclass.io.formulas import unmarked
 from rareclass.io.numbers import parse_numbers
-from rareclass.io.repeats import once_per_value
+from rareclass.io.skimming import once_per_value
 
 _MISSING = ["", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "\\n"]
 _MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
@@ -50,6 +51,10 @@ def as_text(values: pl.Series) -> pl.Series:
 
 def plain_numbers(written: pl.Series) -> pl.Series | None:
     """A column of plain numbers, as most are, needs none of `read_column`'s cleaning."""
+    if written.dtype == pl.Float64:  # `read_regular` has seen fractions in it
+        return written.fill_nan(None) if math.isnan(written.sum()) else written
+    if (top := written[:100]).cast(pl.Float64, strict=False).null_count() > top.null_count():
+        return None
     floats = written.cast(pl.Float64, strict=False)
     if floats.null_count() > written.null_count() or not floats.count():
         return None
@@ -64,7 +69,7 @@ def plain_numbers(written: pl.Series) -> pl.Series | None:
 def read_column(
     written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
 ) -> pl.Series:
-    if _are_tidy_words(written, missing):
+    if not date_format and _are_tidy_words(written, missing):
         return written
     cells = filled_cells(written, [*NO_NUMBER, *missing])
     if cells.count() == 0:
@@ -107,13 +112,13 @@ def plain_words(words: pl.Series) -> pl.Series:
 
 def _are_tidy_words(written: pl.Series, missing: Collection[str]) -> bool:
     """Most categories hold no number, truth value, mark of a gap or second spelling."""
-    if written.head(100).str.contains(r"\d").any():
+    if written.head(100).str.contains(r"^\W*\d").any():
         return False
     words = written.unique().drop_nulls()
     plain = plain_words(words)
     return (
         plain.n_unique() == len(words) > 0
-        and not plain.str.contains(r"\d|inf|nan|true|false").any()
+        and not plain.str.contains(r"^[^a-z]*\d|\d\D+\d|inf|nan|true|false").any()
         and filled_cells(words, missing).equals(words)
     )
 

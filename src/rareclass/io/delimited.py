@@ -1,24 +1,28 @@
 """From lines of delimited text to named columns of cells. DuckDB finds the dialect."""
 
 import re
-import tempfile
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
-import duckdb
 import polars as pl
 
 from rareclass.io.columns import filled_cells
 from rareclass.io.formulas import unmarked
+from rareclass.io.limits import LONGEST_LINE, check_width
 from rareclass.io.numbers import looks_numeric
+from rareclass.io.writing import scratch_folder
+
+if TYPE_CHECKING:
+    import duckdb
 
 _OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-_DIALECT = """header=false, quote='"', comment=''"""
+_DIALECT = f"""header=false, quote='"', comment='', max_line_size={LONGEST_LINE}"""
 LAYOUT_ROWS = 1000  # enough to tell a header from data
+MOST_COLUMNS = 20_000  # DuckDB sets memory aside for each
 _BLOCK = 1 << 18  # characters copied at once
 _BUFFER = 1 << 22  # bytes; DuckDB gives each thread one at a time
 _ROW_GROUP = 1 << 14
@@ -43,7 +47,11 @@ def find_table(
         rows = rows.filter(~pl.all_horizontal(blank))
     if rows.is_empty():
         raise ValueError(f"{name} is empty.")
-    rows = rows.select(column for column in rows.columns if not _is_blank(rows[column]))
+    tops = rows.row(0)
+    filled = [
+        c for c, top in zip(rows, tops, strict=True) if (top or "").strip() or not _is_blank(c)
+    ]
+    rows = pl.DataFrame(filled)
 
     # Spreadsheets pad a title with separators, so that it passes for a row.
     titles = title_rows(rows) if skip is None and header is not False else 0
@@ -81,14 +89,17 @@ def split_to_parquet(
 @contextmanager
 def _parser(
     lines: IO[str], name: str, separator: str | None, skip: int | None, **settings: Any
-) -> Iterator[tuple[duckdb.DuckDBPyConnection, dict[str, Any]]]:
+) -> Iterator[tuple["duckdb.DuckDBPyConnection", dict[str, Any]]]:
     """A database, and the values with which `_ROWS` reads these lines in it."""
+    import duckdb  # a regular file does without it
+
     config: dict[str, Any] = _OFFLINE | settings
-    with tempfile.TemporaryDirectory() as folder, duckdb.connect(config=config) as database:
+    with scratch_folder() as folder, duckdb.connect(config=config) as database:
         # DuckDB wants UTF-8 with one kind of line end, and takes a line of spaces for a row.
         copy = Path(folder, "table.csv")
         with copy.open("w", encoding="utf-8", newline="") as file:
             while block := lines.readlines(_BLOCK):
+                check_width(block, name, MOST_COLUMNS)
                 file.write("".join(["\n" if line.isspace() else line for line in block]))
         if copy.stat().st_size == 0:
             raise ValueError(f"{name} is empty.")
@@ -98,7 +109,9 @@ def _parser(
             dialect = {"separator": separator, "escape": escape, "skip": skip, "columns": columns}
             yield database, {"text": str(copy), **dialect}
         except duckdb.IOException as error:
-            raise OSError(f"{error} Set TMPDIR to a folder with more room.") from None
+            raise OSError(str(error)) from None
+        except duckdb.OutOfMemoryException as error:
+            raise MemoryError(str(error)) from None
         except (duckdb.Error, pl.exceptions.PolarsError) as error:
             raise ValueError(f"{name}: {_explain(str(error))}") from None
 
@@ -128,9 +141,11 @@ def check_separator(rows: pl.DataFrame, name: str, separator: str) -> None:
 
 
 def _sniff(
-    database: duckdb.DuckDBPyConnection, path: str, separator: str | None, skip: int | None
+    database: "duckdb.DuckDBPyConnection", path: str, separator: str | None, skip: int | None
 ) -> tuple[str, str, int, int]:
     """The separator, the escape of a quote, the lines above the table, and its width."""
+    import duckdb
+
     given = {"delim": separator, "skip": skip}
     given = {option: value for option, value in given.items() if value is not None}
     options = "".join(f", {option}=${option}" for option in given)
@@ -184,7 +199,8 @@ def has_header(rows: pl.DataFrame) -> bool:
         return True
     any_numbers, recurs = False, []
     for column in rows:
-        top, body = filled_cells(column[:1]).drop_nulls(), filled_cells(column[1:]).drop_nulls()
+        cells = filled_cells(column)
+        top, body = cells[:1].drop_nulls(), cells[1:].drop_nulls()
         if top.is_empty() or body.is_empty():
             continue
         if 2 * looks_numeric(body).sum() > len(body):

@@ -3,6 +3,7 @@
 import polars as pl
 
 from rareclass.io.numbers import looks_numeric
+from rareclass.io.skimming import columns_where
 
 _FORMULA = r"(?s)^\s*(=.|[+@-].*\w)"
 # Values such as +ve and @home call and compute nothing.
@@ -15,7 +16,9 @@ def formulas_in(table: pl.DataFrame, were_bare: bool) -> dict[str, pl.Series]:
     Cells that `were_bare` in a text file stay as they were unless they call or compute something.
     """
     pattern, found = _ACTIVE_FORMULA if were_bare else _FORMULA, {}
-    for cells in table.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String)):
+    text = table.select(pl.col(pl.String, pl.Categorical, pl.Enum).cast(pl.String))
+    has_words = pl.all().cast(pl.Float64, strict=False).null_count() > pl.all().null_count()
+    for cells in columns_where(text, has_words):
         cells = cells.filter(cells.cast(pl.Float64, strict=False).is_null())
         if len(cells := cells.filter(cells.str.contains(pattern))):
             found[cells.name] = cells.filter(~looks_numeric(cells.str.strip_chars()))

@@ -1,5 +1,6 @@
 """A new file's columns, found by name and read as the kinds they had in training."""
 
+import math
 import warnings
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -131,10 +132,9 @@ class Matcher:
             if kind == "numbers" and dtypes[source] == pl.String
         ]
         batches = self.batches.of(numbers) if numbers else ()
-        columns: Any = (column for batch in batches for column in batch)
         separator = self.batches.separator or ","
         usual = "," if self.origin.decimal_comma and separator == ";" else None
-        return decimal_mark(columns, separator, usual)
+        return decimal_mark(batches, separator, usual)
 
     def _read(self, written: pl.Series, kind: str | None, levels: Any, start: int) -> pl.Series:
         if kind is None:  # empty in training, so the model knows nothing of it
@@ -220,6 +220,9 @@ class Matcher:
 
 
 def _check_read(cells: pl.Series, values: pl.Series, start: int, held: str, hint: str) -> None:
+    finite = not values.dtype.is_float() or math.isfinite(values.sum())
+    if finite and values.null_count() == cells.null_count():
+        return
     odd = values.is_null() & cells.is_not_null()
     if values.dtype.is_float():
         odd |= values.is_infinite().fill_null(False)

@@ -6,10 +6,12 @@ import os
 import zlib
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import version
+from itertools import chain
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
+from rareclass.io.limits import check_archive
 from rareclass.io.trusted import TRUSTED
 from rareclass.io.writing import check_output, replacing
 
@@ -35,6 +37,17 @@ class Origin:
     decimal_comma: bool = False
     # The model takes true and false for numbers. None if it is not known which columns held them.
     truths: list[str] | None = None
+
+    def __post_init__(self) -> None:
+        lists = self.text, self.missing, list(self.day_formats.values()), self.truths or []
+        words = self.target or "", self.date_format or ""
+        if not (
+            all(isinstance(items, list) for items in lists)
+            and all(isinstance(word, str) for word in chain(words, *lists))
+            and isinstance(self.width, int | None)
+            and self.decimal in (".", ",", None)
+        ):
+            raise ValueError("its record of the training file is damaged")
 
 
 def save_model(model: Any, path: str | os.PathLike[str]) -> None:
@@ -85,7 +98,14 @@ def write_model(model: Any, path: Path, origin: Origin) -> None:
     try:
         content = _pack(model, header)
         _unpack(content)  # better refused now than on the day it is needed
+    except MemoryError:
+        raise
     except Exception as error:
+        if str(error).startswith("keys must be"):  # in JSON, of a sampler's counts by class
+            raise ValueError(
+                f"This {type(model).__name__} cannot be saved with such labels: {_reason(error)}. "
+                "Fit it with the labels as text or numbers."
+            ) from error
         raise ValueError(
             f"This {type(model).__name__} cannot be saved: {_reason(error)}. A model file takes "
             "rareclass's and scikit-learn's estimators, and no functions or classes of your own."
@@ -95,13 +115,13 @@ def write_model(model: Any, path: Path, origin: Origin) -> None:
 
 
 def read_model(path: Path) -> tuple[Any, Origin]:
-    content = path.read_bytes()
-    header = _read_header(content, path)
+    header = _read_header(path)
     if header["format"] > FORMAT:
         raise ValueError(
             f"{path} is a model file of format {header['format']}, and this rareclass reads up "
             f"to format {FORMAT}. Upgrade rareclass."
         )
+    content = path.read_bytes()
     try:
         theirs, ours = header["versions"]["scikit-learn"], version("scikit-learn")
         if theirs == ours or not _holds_scikit_learn(content):
@@ -122,16 +142,26 @@ def _holds_scikit_learn(content: bytes) -> bool:
         return b'"__module__": "sklearn.' in archive.read(_OBJECTS)
 
 
-def _read_header(content: bytes, path: Path) -> dict[str, Any]:
+def _read_header(path: Path) -> dict[str, Any]:
     foreign = ValueError(f"{path} is not a model file from 'rareclass train' or save_model.")
-    if not content.startswith(b"PK"):
-        raise foreign
+    with path.open("rb") as file:
+        if file.read(2) != b"PK":
+            raise foreign
     try:
-        with ZipFile(io.BytesIO(content)) as archive:
+        with ZipFile(path) as archive:
+            check_archive(archive, path)
             header = json.loads(archive.read(_HEADER))
     except KeyError:
         raise foreign from None
-    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError):
+    except (
+        BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        OSError,
+        UnicodeError,
+        json.JSONDecodeError,
+    ):
         raise ValueError(
             f"{path} is damaged or cut short. Copy the file again, or train the model anew."
         ) from None

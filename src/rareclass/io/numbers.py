@@ -1,11 +1,14 @@
 """Numbers as people write them: either decimal mark, groups of thousands, money, per cent."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
-from rareclass.io.repeats import once_per_value
+from rareclass.io.skimming import columns_where, once_per_value
 
 _GAP = r"[\s'\u2019]"
 _CURRENCY = r"\p{Sc}"
+_IN_NO_NUMBER = "[b-dghj-mo-su-xzB-DGHJ-MO-SU-XZ]"  # not the letters of 1e3, nan and infinity
 
 
 @once_per_value
@@ -15,6 +18,8 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
     if numbers.null_count() == cells.null_count() and (
         decimal == "." or numbers.dtype.is_integer()
     ):
+        return numbers
+    if cells.str.contains(_IN_NO_NUMBER).all():
         return numbers
     cells = cells.str.normalize("NFKC")
     # Only one currency may go: amounts in two are not comparable.
@@ -44,16 +49,15 @@ def looks_numeric(cells: pl.Series) -> pl.Series:
     return parse_numbers(cells, ".").is_not_null() | parse_numbers(cells, ",").is_not_null()
 
 
-def decimal_mark(table: pl.DataFrame, separator: str, usual: str | None = None) -> str:
+def decimal_mark(tables: Iterable[pl.DataFrame], separator: str, usual: str | None = None) -> str:
     """The mark with which more cells are numbers.
 
     Cells such as 1,234 alone cannot tell, and are refused unless there is a `usual` mark.
     """
     lead, doubtful = 0, None
-    for column in table:
-        # A point is taken at face value, except where semicolons hint at another convention.
-        if not column.str.contains("[.,]" if separator == ";" else ",").any():
-            continue
+    # A point is taken at face value, except where semicolons hint at another convention.
+    marked = pl.all().str.contains("[.,]" if separator == ";" else ",").any()
+    for column in (column for table in tables for column in columns_where(table, marked)):
         cells = column.str.strip_chars()
         point, comma = parse_numbers(cells, "."), parse_numbers(cells, ",")
         if 2 * min(point.null_count(), comma.null_count()) - cells.null_count() > len(cells):

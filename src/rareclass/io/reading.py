@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -17,11 +18,11 @@ from rareclass.io.dates import fitting_formats
 from rareclass.io.delimited import read_cells
 from rareclass.io.folders import STORED_INDEX, list_parts
 from rareclass.io.formats import input_format, open_parquet, open_text
+from rareclass.io.limits import check_memory
 from rareclass.io.numbers import decimal_mark
 from rareclass.io.options import Reading
 from rareclass.io.regular import read_regular
-from rareclass.io.sparse import read_libsvm
-from rareclass.io.workbooks import read_workbook
+from rareclass.io.sparse import can_fill_in, load_libsvm, read_libsvm, used_columns
 from rareclass.runtime.checks import did_you_mean
 
 
@@ -134,7 +135,7 @@ class Source:
         }
         # Plain numbers hold no comma, so only beside semicolons can they tell the decimal mark.
         telling = features if self.separator == ";" else features.drop(numbers)
-        decimal = reading.decimal or decimal_mark(telling, self.separator)
+        decimal = reading.decimal or decimal_mark([telling], self.separator)
         if decimal == "," and self.respell:
             with warnings.catch_warnings(action="ignore"):  # they were given once
                 respelt = self.respell(decimal)
@@ -176,6 +177,8 @@ def read_source(
     if kind == "parquet":
         return Source(path, kind, _read_parquet(path))
     if kind == "workbook":
+        from rareclass.io.workbooks import read_workbook
+
         spell = partial(read_workbook, path, reading.sheet, header, skip)
         return Source(path, kind, spell("."), respell=spell)
     with open_text(path, reading.encoding) as lines:
@@ -183,7 +186,7 @@ def read_source(
             cells, declared = read_attributes(islice(lines, skip, None), name)
             return Source(path, kind, cells, declared_text=declared)
         if kind == "libsvm":
-            return Source(path, kind, read_libsvm("".join(islice(lines, skip, None)), name))
+            return Source(path, kind, read_libsvm(islice(lines, skip, None), name))
         if kind == "aligned":
             lines, separator = with_tabs(lines), "\t"
         elif regular := read_regular(path, lines, reading, written):
@@ -192,14 +195,29 @@ def read_source(
         return Source(path, "delimited", *read_cells(lines, name, separator, header, skip))
 
 
+def read_sparse(path: Path, reading: Reading) -> tuple[Any, pl.Series] | None:
+    """The sparse rows and the labels of a LIBSVM file, if it is too large to fill in."""
+    if reading.missing or reading.text or input_format(path, reading) != "libsvm":
+        return None
+    with open_text(path, reading.encoding) as lines:
+        X, labels, first = load_libsvm(islice(lines, reading.skip, None), str(path))
+    if can_fill_in(X.shape[0], X.shape[1] - first):
+        return None
+    reading.check_use(path, "libsvm")
+    return used_columns(X), labels
+
+
 def _listed(names: Collection[str] | None) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
 
 
 def _read_parquet(path: Path) -> pl.DataFrame:
     if path.is_dir():
-        return pl.concat([part.read() for part in list_parts(path)], rechunk=True)
+        parts = list_parts(path)
+        check_memory(sum(part.height * len(part.schema) for part in parts), path)
+        return pl.concat([part.read() for part in parts], rechunk=True)
     with open_parquet(path) as rows:
+        check_memory(rows.select(pl.len()).collect().item() * len(rows.collect_schema()), path)
         table = rows.collect()
     if table.is_empty():
         raise ValueError(f"{path} has no rows.")

@@ -1,4 +1,4 @@
-"""A short cut for long CSV files that leave nothing to detect: polars reads them in one pass.
+"""A short cut for CSV files that leave nothing to detect: polars reads them in one pass.
 
 polars fills in short rows and has its own view of odd quotes. So a file with any sign of either
 is left to `delimited.read_cells`, which otherwise gives the same cells.
@@ -12,7 +12,9 @@ from typing import IO, Any
 import polars as pl
 
 from rareclass.io import delimited
+from rareclass.io.limits import check_width
 from rareclass.io.options import Reading
+from rareclass.io.skimming import columns_where
 
 _SIMPLY_QUOTED = r'^("[^"\\\r]*"|[^"\r]*)$'
 
@@ -29,8 +31,9 @@ def read_regular(
     head = list(islice(lines, delimited.LAYOUT_ROWS))
     text = "".join(head)
     separator = reading.separator or _only_separator(text)
-    if separator is None or len(head) < delimited.LAYOUT_ROWS:
+    if separator is None or len(head) < 2:
         return None
+    check_width(head, str(path))
     try:
         top = _full_rows(text.encode(), separator, infer_schema=False)
         delimited.check_separator(top, str(path), separator)
@@ -59,8 +62,8 @@ def _only_separator(head: str) -> str | None:
 
 def _full_rows(source: Path | bytes, separator: str, **options: Any) -> pl.DataFrame:
     rows = pl.read_csv(source, has_header=False, separator=separator, quote_char=None, **options)
-    odd = rows.select(pl.col(pl.String).str.contains(r'["\r]').any())
-    rows = rows.with_columns(_unquoted(rows[column.name]) for column in odd if column.item())
+    odd = columns_where(rows.select(pl.col(pl.String)), pl.all().str.contains(r'["\r]').any())
+    rows = rows.with_columns(map(_unquoted, odd))
     last = rows.to_series(-1)
     if last.has_nulls() or (last.dtype == pl.String and (last.str.strip_chars() == "").any()):
         raise ValueError("A row may be short or blank.")

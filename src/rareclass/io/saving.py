@@ -1,8 +1,7 @@
 """A table to a CSV, TSV or Parquet file."""
 
 import gzip
-import shutil
-import tempfile
+import io
 import warnings
 from collections.abc import Iterable
 from itertools import chain
@@ -12,7 +11,7 @@ from typing import IO
 import polars as pl
 
 from rareclass.io.formulas import formulas_in, mark_as_text
-from rareclass.io.writing import replacing
+from rareclass.io.writing import beside, replacing
 
 _ENDINGS = (".csv", ".tsv", ".csv.gz", ".tsv.gz", ".parquet")
 _NO_TEXT = pl.List, pl.Array, pl.Struct, pl.Binary, pl.Duration
@@ -40,10 +39,10 @@ def save_table(
     input's, if that was delimited text: CSV keeps a semicolon, and has commas otherwise.
     """
     kind, formula = output_format(path), None
+    if kind == "parquet":
+        _write_parquet(batches, path)
+        return
     with replacing(path) as partial:
-        if kind == "parquet":
-            _write_parquet(batches, partial)
-            return
         between = "\t" if kind == "tsv" else ";" if separator == ";" else ","
         names = pl.DataFrame([[name or None for name in header]], orient="row")
         with partial.open("wb") as raw, _packed(raw, path) as file:
@@ -53,10 +52,13 @@ def save_table(
                     batch = batch.with_columns(mark_as_text(batch[name], cells))
                     formula = formula or cells[0]
                 for rows in batch.iter_slices(_ROWS_AT_ONCE):
-                    text = rows.write_csv(
-                        include_header=False, separator=between, decimal_comma=decimal == ","
+                    rows.write_csv(
+                        text := io.BytesIO(),
+                        include_header=False,
+                        separator=between,
+                        decimal_comma=decimal == ",",
                     )
-                    file.write(text.encode())
+                    file.write(text.getbuffer())
     if formula:
         warnings.warn(
             f"{path}: cells such as {formula[:40]!r} got a leading apostrophe, so that no "
@@ -73,15 +75,16 @@ def _packed(file: IO[bytes], path: Path) -> IO[bytes] | gzip.GzipFile:
 
 
 def _write_parquet(batches: Iterable[pl.DataFrame], path: Path) -> None:
-    with tempfile.TemporaryDirectory() as folder:
+    with replacing(path) as partial, beside(path.resolve()) as folder:
+        folder.mkdir()
         parts = []
         for number, batch in enumerate(batches):
-            parts.append(Path(folder, f"{number}.parquet"))
+            parts.append(folder / f"{number}.parquet")
             batch.write_parquet(parts[-1])
         if len(parts) == 1:
-            shutil.move(parts[0], path)
+            parts[0].replace(partial)
         else:
-            pl.scan_parquet(parts, glob=False).sink_parquet(path)
+            pl.scan_parquet(parts, glob=False).sink_parquet(partial)
 
 
 def _check_fit_for_text(table: pl.DataFrame) -> None:

@@ -1,21 +1,30 @@
 """From a sheet of an Excel workbook to named columns of cells."""
 
+import re
 import warnings
+import zlib
+from contextlib import suppress
 from pathlib import Path
+from zipfile import BadZipFile, ZipFile
 
 import fastexcel
 import polars as pl
 
 from rareclass.io.delimited import find_table
+from rareclass.io.limits import check_archive
+from rareclass.io.sparse import MOST_CELLS
 from rareclass.runtime.checks import did_you_mean
 
 _MIDNIGHT = " 00:00:00"
+_LAST_CELL = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+_FILLED_CELL = re.compile(rb'<c r="([A-Z]{1,3})(\d{1,7})"[^<>/]*><[vif]')
 
 
 def read_workbook(
     path: Path, sheet: str | None, header: bool | None, skip: int | None, decimal: str = "."
 ) -> pl.DataFrame:
     """Text as it was typed, and numbers with this decimal mark."""
+    _check_size(path)
     try:
         book = fastexcel.read_excel(path.read_bytes())
         written = _choose_sheet(book, path, sheet, skip)
@@ -38,6 +47,30 @@ def read_workbook(
             "archive, unpack it; if it has a password, save it without one."
         ) from None
     return find_table(pl.DataFrame(columns), str(path), header, skip)
+
+
+def _check_size(path: Path) -> None:
+    """fastexcel sets memory aside for every cell up to the last, and aborts if there is none."""
+    # What cannot be opened here is left for fastexcel to read or refuse.
+    with suppress(BadZipFile, zlib.error, EOFError, RuntimeError), ZipFile(path) as archive:
+        check_archive(archive, path)
+        for name in archive.namelist():
+            with archive.open(name) as sheet:
+                # The declared size also covers cells with only a format, which cost nothing.
+                if _span(_LAST_CELL.findall(top := sheet.read(4096))) > MOST_CELLS and (
+                    _span(_FILLED_CELL.findall(top + sheet.read())) > MOST_CELLS
+                ):
+                    raise ValueError(
+                        f"{path} has a sheet that spans over {MOST_CELLS:,} cells, which is the "
+                        "limit. Delete stray cells far from the table, or save it as CSV."
+                    )
+
+
+def _span(places: list[tuple[bytes, bytes]]) -> int:
+    """The cells from A1 to the last column and row of places such as (b"XFD", b"12")."""
+    letters = max((column for column, _ in places), key=lambda c: (len(c), c), default=b"")
+    width = sum((letter - ord("@")) * 26**power for power, letter in enumerate(letters[::-1]))
+    return width * max((int(row) for _, row in places), default=0)
 
 
 def _choose_sheet(

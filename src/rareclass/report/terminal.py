@@ -7,14 +7,8 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from rareclass.evaluation.results import (
-    SCORE_NAMES,
-    SCORES,
-    Comparison,
-    DataSummary,
-    MethodResult,
-    Scores,
-)
+from rareclass.evaluation.results import SCORE_NAMES, SCORES, Comparison, MethodResult, Scores
+from rareclass.evaluation.summary import DataSummary
 from rareclass.report.text import new_table, plain, short_list
 
 _TITLES = dict(zip(SCORES, ["AP", "AUC", "F1", "G-mean", "Recall", "Prec."], strict=True))

@@ -13,7 +13,7 @@ from rareclass.distributed.spread import Spread
 from rareclass.distributed.tall import Tall, draw
 from rareclass.distributed.units import COUNTED_UNITS, Units
 from rareclass.evaluation.problem import Classes
-from rareclass.evaluation.results import DataSummary, Splitting
+from rareclass.evaluation.summary import DataSummary, Splitting
 
 
 @dataclass(frozen=True)
