@@ -98,7 +98,9 @@ def measure(name: str, shape: str, X: Any, y: np.ndarray) -> Timing:
     peer = "SMOTEN" if is_frame and name == "SMOTENC" else RELATIVES.get(name, name)
     ours, steps = contenders(name, peer)
     ours.fit_resample(*part_of(X, y, 50))  # compiles or loads the kernels
-    seconds, sizes = timed(partial(class_sizes, [ours], X, y), budget=0.1)
+    seconds, sizes = timed(partial(class_sizes, [ours], X, y), budget=1e-9)
+    if seconds < 0.5:  # once more, as the peer is
+        seconds = min(seconds, timed(partial(class_sizes, [ours], X, y), budget=0.03)[0])
     call = partial(class_sizes, steps, X, y, one_hot=is_frame and peer not in TAKE_CATEGORIES)
     if name == "InstanceHardnessThreshold":  # both start worker processes, which must not count
         call()

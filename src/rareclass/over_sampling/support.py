@@ -4,13 +4,13 @@ from itertools import combinations
 
 import numpy as np
 from scipy import sparse
-from sklearn.svm import SVC
 
 from rareclass.geometry.points import Matrix, Points, squared_norms
+from rareclass.over_sampling.dual import rbf, solve_dual
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.threads import spans, thread_map
 
-MOST_ROWS = 3000  # that the SVM sees: a kernel matrix of 72 MB
+MOST_ROWS = 3000  # that the SVM sees: a kernel matrix of 36 MB
 ROWS_PER_TASK = 256
 
 
@@ -24,44 +24,44 @@ def support_vectors(
 ) -> np.ndarray:
     """Support vectors, among which are all of those in the classes whose rows are `wanted`.
 
-    A large table is stood for by a weighted sample, with equal room for each of those classes,
-    for the rows `near` them and for all others. A wanted row outside it counts if it lies within
-    the margin, as only a support vector does.
+    There is one SVM for each pair of classes. A large table is stood for by a weighted sample, with
+    equal room for each of those classes, for the rows `near` them and for all others. A wanted row
+    outside it counts if it lies within the margin, as only a support vector does.
     """
     asked = np.concatenate(wanted)
-    far = np.delete(np.arange(len(points)), np.r_[asked, near])
-    rows, weights = _sample([*wanted, np.setdiff1d(near, asked), far], rng)
-    basis = points[rows].coordinates(None)
-    gamma, middle = _natural_gamma(basis), 0 if sparse.issparse(basis) else basis.mean(axis=0)
-    basis = basis - middle  # an offset would cancel the digits that matter
-    norms = squared_norms(basis)
+    strata = np.zeros(len(points), np.int8)
+    strata[near], strata[asked] = 1, 2
+    others = [np.flatnonzero(strata == stratum) for stratum in (1, 0)]
+    rows, weights = _sample([*wanted, *others], rng)
+    strata[rows] = 0
+    unseen, basis = np.flatnonzero(strata == 2), points[rows].coordinates(None)
+    root = np.sqrt(_natural_gamma(basis))
+    # An offset would cancel the digits that matter.
+    middle = 0 if sparse.issparse(basis) else basis.mean(axis=0)
+    basis, weights = (basis - middle) * root, weights / weights.min()
 
-    def kernel(X: Matrix, start: int = 0) -> np.ndarray:
-        products = (2 * gamma * X) @ basis[start:].T
-        exponents = products.toarray() if sparse.issparse(products) else products
-        exponents -= gamma * norms[start:]
-        exponents -= gamma * squared_norms(X)[:, None]
-        return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+    def of_pair(first: int, second: int) -> np.ndarray:
+        own = np.flatnonzero((classes[rows] == first) | (classes[rows] == second))
+        signs = np.where(classes[rows[own]] == first, 1, -1)
+        coef, intercept = solve_dual(basis[own], signs * weights[own])
+        support, coef = own[coef != 0], coef[coef != 0]
+        vectors = basis[support]
 
-    def fill(part: slice) -> None:
-        matrix[part, part.start :] = block = kernel(basis[part], part.start)
-        matrix[part.start :, part] = block.T
+        def within_margin(part: slice) -> np.ndarray:
+            some = judged[part]
+            X = (points[some].coordinates(None) - middle) * root
+            scores = rbf(X, vectors, squared_norms(vectors)) @ coef + intercept
+            return some[np.where(classes[some] == first, scores, -scores) < 1]
 
-    def within_margin(some: np.ndarray) -> np.ndarray:
-        similarities = kernel(points[some].coordinates(None) - middle)
-        scores = model.decision_function(similarities).reshape(len(some), -1)
-        first, second = np.array(list(combinations(model.classes_, 2))).T
-        scores *= -1 if len(first) == 1 else 1  # now positive for the first of each pair
-        own = classes[some, None]
-        return some[((own == first) & (scores < 1) | (own == second) & (scores > -1)).any(axis=1)]
+        judged = unseen[(classes[unseen] == first) | (classes[unseen] == second)]
+        inside = thread_map(within_margin, spans(len(judged), ROWS_PER_TASK), n_jobs)
+        return np.concatenate([rows[support], *inside])
 
-    matrix, unseen = np.empty((len(rows), len(rows))), np.setdiff1d(asked, rows)
+    codes = {classes[members[0]] for members in wanted}
+    pairs = combinations(np.unique(classes[rows]), 2)
     with serial_blas():
-        thread_map(fill, spans(len(rows), ROWS_PER_TASK), n_jobs)
-        model = SVC(kernel="precomputed", decision_function_shape="ovo", random_state=0)
-        model.fit(matrix, classes[rows], weights / weights.min())
-        parts = [unseen[part] for part in spans(len(unseen), ROWS_PER_TASK)]
-        return np.concatenate([rows[model.support_], *thread_map(within_margin, parts, n_jobs)])
+        found = [of_pair(*pair) for pair in pairs if not codes.isdisjoint(pair)]
+    return np.concatenate([asked[:0], *found])
 
 
 def _sample(strata: list[np.ndarray], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
