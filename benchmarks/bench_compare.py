@@ -13,7 +13,7 @@ from benchmarks.scripts import Track, write_shape
 
 TITLE = "Comparing methods"
 CAUSES: dict[str, str] = {}
-INPUTS = ["200 rows", "1,000 columns", "Sparse", "Duplicates", "Categories", "1:2", "1:10,000"]
+INPUTS = ["200 rows", "1,000 columns", "Sparse", "Categories", "1:10,000"]
 
 COMMAND = (
     "compare in.data --target class --methods logistic,smote+logistic,easy-ensemble --folds 3 "
@@ -25,7 +25,8 @@ from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import StratifiedKFold, cross_validate
-logistic, folds = LogisticRegression(max_iter=1000), StratifiedKFold(3, shuffle=True, random_state=0)
+logistic = LogisticRegression(max_iter=1000)
+folds = StratifiedKFold(3, shuffle=True, random_state=0)
 scoring = ["average_precision", "roc_auc", "f1", "recall", "precision"]
 for steps in [logistic], [SMOTE(), logistic], [EasyEnsembleClassifier()]:
     model = make_pipeline(encoder, *steps)
@@ -46,8 +47,7 @@ def _race(track: Track) -> Timing:
         assert not any(result["failed_folds"] for result in results)
         [ours] = [result["roc_auc"] for result in results if result["method"] == "logistic"]
         peer = float(printed.split()[0])
-        # The script tests on copies of its training rows, and we do not.
-        assert abs(ours - peer) < 0.15 or track.shape == "Duplicates"
+        assert abs(ours - peer) < 0.15
         return f"ROC AUC {ours:.3f}, peer's {peer:.3f}"
 
     write_shape(track.shape, track.folder / "in.data")

@@ -18,6 +18,8 @@ from benchmarks.scripts import Track, run_python, write_shape
 
 TITLE = "Commands"
 CAUSES = {
+    "`profile`, Sparse": "Both sides mostly wait for scikit-learn to load, and we for Numba too",
+    "`train`": "Both sides mostly fit scikit-learn's model; we also calibrate it, and load skops",
     "`predict`": "A model file runs no code, unlike the script's pickle; skops, which ensures "
     "that, imports all of scikit-learn",
 }

@@ -70,7 +70,7 @@ class Track:
         """One run of each. `check` gets what the script printed, unless that had to be stopped."""
         feature = f"`{command.split()[0]}`"
         seconds, _ = run_python(self.folder, "-m", "rareclass", *command.split())
-        patience = max(8, 2.5 * seconds)
+        patience = max(5, 2 * seconds)
         try:
             peer_seconds, printed = run_python(self.folder, "-c", script, patience=patience)
         except subprocess.TimeoutExpired:

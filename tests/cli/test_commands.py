@@ -33,6 +33,12 @@ def run(tmp_path, monkeypatch):
     return run
 
 
+def test_a_wide_libsvm_file_stays_sparse(run):
+    table = "".join(f"{int(n < 12)} 1:{v:.2f} {10**9 + n}:1\n" for n, v in enumerate(NOISE))
+    assert "48 rows, 49 columns" in run("profile pumps.csv --target class", table).stdout
+    assert run(COMPARE, table).exit_code == 0
+
+
 def test_compare(run, tmp_path):
     result = run(f"{COMPARE} --rare 007 --drop id --repeats 2 --seed 5 --jobs 1 --json r.json")
     assert result.exit_code == 0

@@ -111,7 +111,7 @@ def test_an_aim_that_is_missed_is_called_so():
 def test_an_aim_that_is_met_needs_no_caution(goal):
     sign = np.resize([-1.0, 1.0], 300)  # so that no single threshold gives the label away
     heat, rare = heat_and_labels(30)
-    assert assess({"heat": heat * sign}, rare, "forest", goal).cautions == []
+    assert assess({"heat": heat * sign}, rare, "balanced-bagging", goal).cautions == []
 
 
 def test_columns_that_flatter_the_scores_are_named(capsys):

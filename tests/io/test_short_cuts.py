@@ -5,7 +5,7 @@ import warnings
 
 import pytest
 
-from rareclass.io import columns, read_table, reading, skimming
+from rareclass.io import read_table, reading, skimming
 from rareclass.io.options import Reading
 
 LONG = "size,count,site,class\n" + "".join(
@@ -15,7 +15,7 @@ SIZES = ["", " ", " 2.5 ", "NA", "nan", "inf", "1e3", "1.5x", "0x1", "5%", '"2.5
 COUNTS = ["", "007", "+1", "1.0", "nan", "9" * 20]
 SITES = ["", '""', '"a"', ' "a"', '"a,b"', '"a""b"', '"a"b', '5"', '"a\r\nb"', "a\rb", "A ", "'=1"]
 ROWS = [f"{size},1,a,ok" for size in SIZES] + [f"1.5,{count},a,ok" for count in COUNTS]
-ROWS += [f"1.5,1,{site},ok" for site in [*SITES, "?", "none", "A", "true"]]
+ROWS += [f"1.5,1,{site},ok" for site in [*SITES, "?", "none", "A", "true", "line 2", "May 2, 2024"]]
 ROWS += ["", "  ", ",,,", " , , , ", "1.5,1,a", "1.5,1,a,", "1.5,1,a,ok,x", "1.5,1,a,OK."]
 FILES = {repr(row): f"{LONG}{row}\n1.5,1,a,ok\n".encode() for row in ROWS}
 REGULAR = {
@@ -28,6 +28,8 @@ REGULAR = {
     "gzip in parts": gzip.compress(LONG[:-500].encode()) + gzip.compress(LONG[-500:].encode()),
 }
 FILES |= REGULAR | {
+    "short": "".join(LONG.splitlines(keepends=True)[:9]).encode(),
+    "header alone": b"size,class\n\n",
     "old Mac": LONG.replace("\n", "\r").encode(),
     "title": f"Report,,,\n{LONG}".encode(),
     "no header": LONG.partition("\n")[2].encode(),
@@ -49,7 +51,7 @@ def check(path, monkeypatch, **options):
     quick = outcome(path, **options)
     monkeypatch.setattr(reading, "read_regular", lambda *_: None)
     monkeypatch.setattr(reading, "plain_numbers", lambda _: None)
-    monkeypatch.setattr(columns, "_are_tidy_words", lambda *_: False)
+    monkeypatch.setattr(reading, "tidy_columns", lambda *_: [])
     monkeypatch.setattr(skimming, "_SAMPLE", 10**9)
     assert quick == outcome(path, **options)
 

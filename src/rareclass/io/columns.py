@@ -9,7 +9,7 @@ import polars as pl
 from rareclass.io.dates import parse_dates
 from rareclass.io.formulas import unmarked
 from rareclass.io.numbers import parse_numbers
-from rareclass.io.skimming import once_per_value
+from rareclass.io.skimming import columns_where, once_per_value
 
 _MISSING = ["", "?", "na", "n/a", "n.a.", "nan", "nat", "null", "<na>", "<null>", "\\n"]
 _MISSING += ["#n/a", "#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!"]
@@ -69,8 +69,6 @@ def plain_numbers(written: pl.Series) -> pl.Series | None:
 def read_column(
     written: pl.Series, missing: Collection[str], decimal: str, date_format: str | None
 ) -> pl.Series:
-    if not date_format and _are_tidy_words(written, missing):
-        return written
     cells = filled_cells(written, [*NO_NUMBER, *missing])
     if cells.count() == 0:
         words = filled_cells(written, missing)
@@ -110,17 +108,23 @@ def plain_words(words: pl.Series) -> pl.Series:
     return words.str.replace_all(r"[\p{Cc}\p{Cf}]|\.$", "")
 
 
-def _are_tidy_words(written: pl.Series, missing: Collection[str]) -> bool:
-    """Most categories hold no number, truth value, mark of a gap or second spelling."""
-    if written.head(100).str.contains(r"^\W*\d").any():
-        return False
-    words = written.unique().drop_nulls()
-    plain = plain_words(words)
-    return (
-        plain.n_unique() == len(words) > 0
-        and not plain.str.contains(r"^[^a-z]*\d|\d\D+\d|inf|nan|true|false").any()
-        and filled_cells(words, missing).equals(words)
+def tidy_columns(table: pl.DataFrame, missing: Collection[str]) -> list[str]:
+    """Those that need no reading: most categories hold no number, truth value, mark of a gap or
+    second spelling. The distinct words of all columns are looked at together.
+    """
+    no_digit_first = ~pl.all().head(100).str.contains(r"^\W*\d").any()
+    if not (wordy := columns_where(table.select(pl.col(pl.String)), no_digit_first)):
+        return []
+    distinct = pl.DataFrame(wordy).select(pl.all().unique().drop_nulls().implode())
+    lists = pl.DataFrame({"column": distinct.columns, "word": pl.concat(distinct.get_columns())})
+    pairs = lists.explode("word").drop_nulls()
+    words, plain = pairs["word"], plain_words(pairs["word"])
+    typed = plain.str.contains(r"^[^a-z]*\d|\d\D+\d|inf|nan|true|false")
+    pairs = pairs.with_columns(
+        plain=plain, kept=~typed & filled_cells(words, missing).eq_missing(words)
     )
+    tidy = pl.col("kept").all() & (pl.col("plain").n_unique() == pl.len())
+    return [name for name, passes in pairs.group_by("column").agg(tidy).rows() if passes]
 
 
 def _are_codes(cells: pl.Series) -> bool:

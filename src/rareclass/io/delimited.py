@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import pairwise
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
@@ -13,7 +14,7 @@ import polars as pl
 from rareclass.io.columns import filled_cells
 from rareclass.io.formulas import unmarked
 from rareclass.io.limits import LONGEST_LINE, check_width
-from rareclass.io.numbers import looks_numeric
+from rareclass.io.numbers import are_words, looks_numeric
 from rareclass.io.writing import scratch_folder
 
 if TYPE_CHECKING:
@@ -195,21 +196,28 @@ def title_rows(rows: pl.DataFrame) -> int:
 
 
 def has_header(rows: pl.DataFrame) -> bool:
-    if rows.height == 1 or rows.row(0)[:4] == ("0", "1", "2", "3"):  # pandas' default names
+    if rows.height <= 1 or rows.row(0)[:4] == ("0", "1", "2", "3"):  # pandas' default names
         return True
     any_numbers, recurs = False, []
-    for column in rows:
-        cells = filled_cells(column)
+    for cells in _filled_columns(rows):
         top, body = cells[:1].drop_nulls(), cells[1:].drop_nulls()
         if top.is_empty() or body.is_empty():
             continue
-        if 2 * looks_numeric(body).sum() > len(body):
+        if not are_words(body) and 2 * looks_numeric(body).sum() > len(body):
             if not looks_numeric(top).item():
                 return True
             any_numbers = True
         elif 2 * body.n_unique() <= len(body):
-            recurs.append(top.item() in body)
+            recurs.append(top.item() in body.to_list())
     return 2 * sum(recurs) <= len(recurs) if recurs else not any_numbers
+
+
+def _filled_columns(rows: pl.DataFrame) -> Iterator[pl.Series]:
+    """The first alone, since it mostly settles the matter, and then many at a time."""
+    columns, height = rows.get_columns(), rows.height
+    for start, end in pairwise([0, *range(1, rows.width, 32), rows.width]):
+        cells = filled_cells(pl.concat(columns[start:end]))
+        yield from (cells.slice(at, height) for at in range(0, len(cells), height))
 
 
 def column_names(header: Sequence[str | None], name: str) -> list[str]:

@@ -20,7 +20,7 @@ _BLOCK = 1 << 20
 def check_text(content: IO[bytes], path: Path, held: bool) -> None:
     """Go through a text file's unpacked bytes. One to be `held` in memory must also fit there."""
     size = line = 0
-    packed, memory, density = path.stat().st_size, usable_memory(), None
+    memory, density = usable_memory(), None
     while block := content.read(_BLOCK):
         size += len(block)
         end = b"\n" if b"\n" in block else b"\r"
@@ -32,7 +32,7 @@ def check_text(content: IO[bytes], path: Path, held: bool) -> None:
                 "that it is a table, or save it as Parquet."
             )
         line = line if last < 0 else len(block) - last - 1
-        _check_expansion(size, packed, path)
+        _check_expansion(size, os.lseek(content.fileno(), 0, os.SEEK_CUR), path)
         if held and size * BYTES_A_CELL > memory:
             density = density or 1 - len(block.translate(None, _CELL_ENDS)) / len(block)
             check_memory(round(size * density), path)

@@ -19,7 +19,7 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
         decimal == "." or numbers.dtype.is_integer()
     ):
         return numbers
-    if cells.str.contains(_IN_NO_NUMBER).all():
+    if are_words(cells):
         return numbers
     cells = cells.str.normalize("NFKC")
     # Only one currency may go: amounts in two are not comparable.
@@ -37,6 +37,11 @@ def parse_numbers(cells: pl.Series, decimal: str) -> pl.Series:
         cells = cells.str.replace_many({",": ".", ".": ","})
     numbers = _cast(cells)
     return (numbers / 100).zip_with(percent, numbers.cast(pl.Float64)) if percent.any() else numbers
+
+
+def are_words(cells: pl.Series) -> bool:
+    """A quick way to know that no cell is a number."""
+    return cells.str.contains(_IN_NO_NUMBER).all()
 
 
 def _cast(cells: pl.Series) -> pl.Series:

@@ -13,7 +13,14 @@ import polars as pl
 
 from rareclass.io.aligned import with_tabs
 from rareclass.io.attributes import read_attributes
-from rareclass.io.columns import as_text, plain_numbers, read_column, read_labels, without_marks
+from rareclass.io.columns import (
+    as_text,
+    plain_numbers,
+    read_column,
+    read_labels,
+    tidy_columns,
+    without_marks,
+)
 from rareclass.io.dates import fitting_formats
 from rareclass.io.delimited import read_cells
 from rareclass.io.folders import STORED_INDEX, list_parts
@@ -126,6 +133,8 @@ class Source:
         declared = set(self.declared_text)
         typed = [c.replace(missing, None) for c in features if missing and c.name in declared]
         features = features.drop(declared, strict=False)
+        if not date_format and (tidy := set(tidy_columns(features, missing))):
+            features = pl.DataFrame([column for column in features if column.name not in tidy])
         numbers = {
             column.name: values
             for column in features
