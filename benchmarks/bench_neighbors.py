@@ -21,7 +21,7 @@ from rareclass.geometry import nearest_neighbors
 
 TITLE = "Neighbours"
 CAUSES = {
-    "200 rows": "A call takes a third of a millisecond, most of it in setting up",
+    "200 rows": "A call takes under a millisecond, most of it in setting up",
     "1,000 columns": "Both multiply the same float32 matrices; we then measure the neighbours "
     "again exactly, which faiss does not",
 }

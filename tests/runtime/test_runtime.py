@@ -1,4 +1,5 @@
 import ast
+import importlib
 import subprocess
 import sys
 from pathlib import Path
@@ -58,7 +59,7 @@ def test_importing_the_package_loads_nothing_heavy():
 def test_every_public_class_is_at_the_top_level():
     samplers = "over_sampling", "under_sampling", "combine"
     for package in (*samplers, "classifiers", "ensemble", "stream"):
-        module = getattr(rareclass, package)
+        module = importlib.import_module(f"rareclass.{package}")
         for name in module.__all__:
             assert getattr(rareclass, name) is getattr(module, name)
 
