@@ -35,8 +35,8 @@ CAUSES = {
     "^WeightedBoundary": "Besides the peer's k-means, it finds the ten nearest of every common row",
     "^DensityUnder": "It searches in each of several passes, and the peer once",
     "GridSearchCV": "Handing folds to the workers takes most of the time, and varies",
-    "NearMiss, 1,000 columns": "Both sides multiply the same matrices; we also standardise the columns and "
-    "measure the neighbours again exactly",
+    "NearMiss, 1,000 columns": "Both sides multiply the same matrices; we also standardise "
+    "the columns and measure the neighbours again exactly",
 }
 COLD_START = 0.2  # seconds allowed for a new process's first call, and not held against the peer
 LARGEST, TENTH = "2 million rows", "A tenth of them"
