@@ -149,6 +149,7 @@ class BoostingClassifier(Ensemble):
 
     shared_docs: ClassVar[dict[str, str]] = SHARED_DOCS | Ensemble.shared_docs
     _only_adds: ClassVar[bool] = False  # see `boost`
+    _only_draws: ClassVar[bool] = False  # if so, levels become indicators once for all rounds
 
     def _rows(self, data: Dataset, rng: np.random.Generator) -> tuple[Dataset, RoundRows | None]:
         """The rows to boost on, and how each round makes its own from them, if it does."""
@@ -159,19 +160,13 @@ class BoostingClassifier(Ensemble):
 
     def _fit(self, data: Dataset) -> None:
         n_rounds, rng = check_count(self.n_estimators, "n_estimators"), make_rng(self.random_state)
-        self._learner = self._make_learner(data)
+        self._learner = learner = self._make_learner(data)
+        if self._only_draws:
+            learner, data = learner.prepared(data)
         data, round_rows = self._rows(data, rng)
         loss = PseudoLoss if self._soft else Mistakes
-        rounds = boost(
-            self._learner,
-            data,
-            n_rounds,
-            rng,
-            round_rows,
-            loss,
-            self._only_adds,
-            self._learning_rate(),
-        )
+        rate = self._learning_rate()
+        rounds = boost(learner, data, n_rounds, rng, round_rows, loss, self._only_adds, rate)
         self._members = [round_.member for round_ in rounds]
         self.estimator_weights_ = np.array([round_.vote for round_ in rounds])
         self.estimator_errors_ = np.array([round_.error for round_ in rounds])

@@ -65,6 +65,7 @@ class RUSBoostClassifier(BalancedEnsemble, BoostingClassifier):
     shared_docs: ClassVar[dict[str, str]] = (
         BoostingClassifier.shared_docs | BalancedEnsemble.shared_docs
     )
+    _only_draws = True
 
     def staged_decision_function(self, X: Any) -> Iterator[np.ndarray]:
         """`decision_function` after each member."""
