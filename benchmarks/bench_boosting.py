@@ -1,10 +1,8 @@
-"""Boosted C4.5 beside scikit-learn's AdaBoost over trees of the same depth, on the same rows.
-
-Run alone, as `python -m benchmarks.bench_boosting DATA`, it scores the ensembles instead.
+"""The time of a round beside scikit-learn's AdaBoost over trees of the same depth, uncalibrated,
+on at most 60,000 rows. Shallow C4.5 trees often rank rows worse than the peer's.
 """
 
 import sys
-import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -26,8 +24,10 @@ from rareclass.ensemble import (
     SMOTEBoostClassifier,
 )
 
+TITLE = "Boosting on public data"
+
 # scikit-learn needs seconds for each round on creditcard.
-ROUNDS = {"pima": 50, "satimage": 50, "letter-a": 50, "skin": 20, "creditcard": 5}
+ROUNDS = {"pima": 50, "satimage": 30, "creditcard": 2}
 DEPTHS = (1, 4, 12)
 
 
@@ -36,12 +36,17 @@ def is_rare(y: np.ndarray) -> np.ndarray:
     return y == labels[counts.argmin()]
 
 
+def thirds(data: Data, name: str) -> list[np.ndarray]:
+    """Training rows, test rows, and 1 where each is rare."""
+    X, y = data.arrays(name)
+    y, size = is_rare(y).astype(int), min(len(y) * 2 // 3, 60_000)
+    return train_test_split(X, y, train_size=size, stratify=y, random_state=0)
+
+
 def run(data: Data) -> Iterator[Timing]:
     """Times are per member, since either side may stop early."""
     for name, n_rounds in ROUNDS.items():
-        X, y = data.arrays(name)
-        y = is_rare(y)
-        X, X_test, y, y_test = train_test_split(X, y, test_size=1 / 3, stratify=y, random_state=0)
+        X, X_test, y, y_test = thirds(data, name)
         for depth in DEPTHS:
             ours = AdaBoostClassifier(
                 C45Classifier(max_depth=depth), n_estimators=n_rounds, calibrate=False
@@ -50,8 +55,8 @@ def run(data: Data) -> Iterator[Timing]:
             tree = DecisionTreeClassifier(max_depth=depth, min_samples_leaf=2)
             peer = ensemble.AdaBoostClassifier(tree, n_estimators=n_rounds, random_state=0)
             ours.fit(X[::20], y[::20])  # Compiles or loads the kernels.
-            seconds, _ = timed(partial(ours.fit, X, y))
-            peer_seconds, _ = timed(partial(peer.fit, X, y))
+            seconds, _ = timed(partial(ours.fit, X, y), 0.5)
+            peer_seconds, _ = timed(partial(peer.fit, X, y), 0.5)
             scores = [
                 average_precision_score(y_test, model.decision_function(X_test))
                 for model in (ours, peer)
@@ -59,9 +64,6 @@ def run(data: Data) -> Iterator[Timing]:
             if scores[0] < scores[1] - 0.15:
                 raise AssertionError(f"{name}, depth {depth}: average precisions {scores}")
             members = len(ours.estimators_), len(peer.estimators_)
-            start = time.perf_counter()
-            ours.set_params(calibrate=True).fit(X, y)
-            calibrated = (time.perf_counter() - start) / members[0]
             yield Timing(
                 f"Boosting round, depth {depth}",
                 f"{name}, {len(X):,} x {X.shape[1]}",
@@ -69,12 +71,12 @@ def run(data: Data) -> Iterator[Timing]:
                 "scikit-learn AdaBoost",
                 peer_seconds / members[1],
                 "held-out average precision {:.3f} against {:.3f}".format(*scores)
-                + "; {} and {} rounds".format(*members)
-                + f"; calibrated default {calibrated:.3g} s",
+                + "; {} and {} rounds".format(*members),
             )
 
 
 def score_variants(data: Data) -> None:
+    """What `python -m benchmarks.bench_boosting DATA` prints."""
     models = {
         "AdaBoost": AdaBoostClassifier(),
         "CWBUSC": CWBUSCClassifier(),

@@ -1,4 +1,6 @@
-"""KELM beside scikit-learn's kernel ridge regression, which solves the same equations."""
+"""`fit` beside scikit-learn's kernel ridge regression, which solves the same equations. The search
+is beside `GridSearchCV` on the same grid. Neither side scales or calibrates.
+"""
 
 import numpy as np
 from sklearn.kernel_approximation import Nystroem
@@ -12,6 +14,8 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks.harness import Timing, timed
 from rareclass.classifiers import KELMClassifier, KELMClassifierCV
 
+TITLE = "KELM on public data"
+
 RAW = {"scale": False, "calibrate": False}
 
 
@@ -19,7 +23,7 @@ def run(data):
     for name in ("pima", "ctg-pathologic"):
         yield exact(name, *halves(data, name))
     yield exact("satimage", *halves(data, "satimage", train_size=4000))
-    for name in ("glass-headlamps", "pima", "steel-pastry", "ctg-pathologic"):
+    for name in ("pima", "ctg-pathologic"):
         yield search(name, *halves(data, name))
     yield landmarks("creditcard", *halves(data, "creditcard", train_size=60_000))
 

@@ -1,4 +1,6 @@
-"""Metrics, pipelines and small utilities beside imbalanced-learn's, on arrays and DataFrames."""
+"""Beside imbalanced-learn's, with the same results, on all of creditcard and on 2,000 of its rows.
+The pipeline is random under-sampling, scaling and naive Bayes.
+"""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -16,6 +18,13 @@ from sklearn.preprocessing import StandardScaler
 import rareclass
 from benchmarks.harness import Data, Timing, timed
 
+TITLE = "Metrics, pipelines and utilities"
+CAUSES = {
+    "only ours calibrated": "By default it also fits and scores inner folds, so that its "
+    "probabilities are right; `calibrate=False` does not",
+    "InstanceHardnessCV": "It is one `cross_val_predict` on both sides",
+}
+
 Use = Callable[[Any], Any]  # from either package to a result that both must agree on
 SMALL = 2000
 
@@ -29,8 +38,8 @@ def run(data: Data) -> Iterator[Timing]:
         for kind, table in ("array", arrays), ("DataFrame", (frame, labels)):
             for feature, use, checked in uses(*table):
                 with warnings.catch_warnings(action="ignore"):
-                    seconds, ours = timed(partial(use, rareclass), budget=1)
-                    peer_seconds, theirs = timed(partial(use, imblearn), budget=1)
+                    seconds, ours = timed(partial(use, rareclass), budget=0.2)
+                    peer_seconds, theirs = timed(partial(use, imblearn), budget=0.2)
                 np.testing.assert_allclose(ours, theirs, atol=0.02 if "near" in checked else 1e-12)
                 where = f"{size}, {kind}"
                 yield Timing(feature, where, seconds, "imbalanced-learn", peer_seconds, checked)
