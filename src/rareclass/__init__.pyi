@@ -7,6 +7,7 @@ from . import metrics as metrics
 from . import model_selection as model_selection
 from . import over_sampling as over_sampling
 from . import pipeline as pipeline
+from . import stream as stream
 from . import under_sampling as under_sampling
 from .auto import AutoClassifier as AutoClassifier
 from .classifiers import C45Classifier as C45Classifier

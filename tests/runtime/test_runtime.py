@@ -76,3 +76,16 @@ def test_thread_map_passes_an_error_on():
 def test_a_worker_process_keeps_to_its_share_of_cores(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")
     assert (thread_count(None), thread_count(-1), thread_count(3)) == (1, 1, 3)
+
+
+def test_a_kernel_runs_though_its_cache_cannot_be_written(tmp_path):
+    (tmp_path / "doubling.py").write_text(
+        "import resource, signal\n"
+        "from rareclass.runtime.compiled import kernel\n"
+        "signal.signal(signal.SIGXFSZ, signal.SIG_IGN)\n"
+        "resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))\n"
+        "@kernel\n"
+        "def double(x): return 2 * x\n"
+        "print(double(21))\n"
+    )
+    assert subprocess.check_output([sys.executable, tmp_path / "doubling.py"]).strip() == b"42"

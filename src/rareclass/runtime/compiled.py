@@ -1,6 +1,7 @@
 """The one way a Numba kernel is declared."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -19,9 +20,17 @@ def kernel(function: Callable[..., Any] | None = None, **options: Any) -> Any:
         return partial(kernel, **options)
     jit = partial(numba.njit, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)
     try:
-        return jit(cache=True)(function)
+        compiled = jit(cache=True)(function)
     except RuntimeError:
         return jit()(function)
+    if cache := getattr(compiled, "_cache", None):  # Numba has no option for a full disk
+        cache.save_overload = partial(_save_if_possible, cache.save_overload)
+    return compiled
+
+
+def _save_if_possible(save: Callable[..., None], *overload: Any) -> None:
+    with suppress(OSError):
+        save(*overload)
 
 
 def as_input(array: ArrayLike, dtype: DTypeLike | None = None) -> np.ndarray:
