@@ -52,7 +52,7 @@ def thread_map(
 ) -> list[Result]:
     """`[function(item) for item in items]` on threads; calls nested inside it run serially.
 
-    After an error or Ctrl-C, no further item is started.
+    After an error or Ctrl-C, no further item is started. Ctrl-C does not wait for those under way.
     """
     items = list(items)
     threads = min(thread_count(n_jobs), len(items))
@@ -76,8 +76,9 @@ def thread_map(
     for thread in others:
         thread.start()
     work()
-    for thread in others:
-        thread.join()
+    if not any(isinstance(error, KeyboardInterrupt) for error in errors):
+        for thread in others:
+            thread.join()
     if errors:
         raise errors[0]
     return [results[position] for position in range(len(items))]

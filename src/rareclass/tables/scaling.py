@@ -111,8 +111,9 @@ def median(values: np.ndarray, row_weights: np.ndarray | None) -> float:
     values = values[present].astype(np.float64)
     if len(values) == 0:
         return 0.0
-    if row_weights is None:
-        return float(np.median(values))
+    if row_weights is None or np.ptp(row_weights) == 0:
+        values.sort()  # several times as quick as np.median
+        return float(values[(len(values) - 1) // 2] + values[len(values) // 2]) / 2
     order = np.argsort(values)
     running = np.cumsum(row_weights[present][order])
     middle = running.searchsorted(running[-1] / 2), running.searchsorted(running[-1] / 2, "right")
