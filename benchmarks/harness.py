@@ -14,6 +14,7 @@ import numpy as np
 import pandas as pd
 
 STOPPED = "stopped"
+WARM_UP = 0.25  # seconds of a first call in a new process that are not held against the peer
 
 
 @dataclass(frozen=True)
@@ -110,7 +111,7 @@ def timed_apart(call: Callable[[], Any], patience: float, budget: float = 0.3) -
     theirs.close()
     try:
         ours.recv()  # the clock starts once the input has arrived
-        if not ours.poll(patience):
+        if not ours.poll(patience + WARM_UP):
             return patience, STOPPED
         ours.recv()
         return ours.recv()
