@@ -219,3 +219,10 @@ def test_one_fold_calibrates_where_it_holds_enough_of_each_class(n_rare, options
     new = blobs(20_000, n_rare, seed=1)[0]
     truth = expit(1.2 * new.sum(axis=1) - 1.5 * 1.2**2 + np.log(n_rare / 20_000))
     assert np.abs(model.predict_proba(new)[:, 1] - truth).mean() < 0.01
+
+
+def test_many_copies_of_one_row_do_not_shift_the_calibrated_prior():
+    X, y = blobs(40_000, 4000, shift=0.3)
+    X[:20_000] = 0.0
+    model = ResampledClassifier(RandomUnderSampler(random_state=0), LogisticRegression())
+    assert model.fit(X, y).predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), rel=0.1)

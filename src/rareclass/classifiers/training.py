@@ -164,6 +164,9 @@ class Training:
         if not (only_to_calibrate and plain and data.weights is None):
             return self.splits
         test = self.splits[0][1]
+        counts = np.bincount(data.classes[test], minlength=len(data.labels))
+        if not np.allclose(counts * len(self.splits), data.counts, rtol=0.05):
+            return self.splits  # many copies of one row have given this fold another class prior
         if self.twins is not None:
             test = test[np.unique(self.twins[test], return_index=True)[1]]
         counts = np.bincount(data.classes[test], minlength=len(data.labels))
