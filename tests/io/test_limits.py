@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from rareclass.io import limits, load_model, read_table
+from rareclass.io import delimited, limits, load_model, read_table
+from rareclass.io.batches import open_batches
 from rareclass.io.options import Reading
 from rareclass.io.reading import read_sparse
 
@@ -39,13 +40,13 @@ def test_files_that_unpack_hugely(tmp_path, monkeypatch):
 
 
 def test_tables_too_large_for_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(limits, "usable_memory", lambda: 10_000)
+    monkeypatch.setattr("rareclass.runtime.limits._container_limit", lambda: 10_000)
     table = pl.DataFrame({"a": range(1000), "b": 1})
     (tmp_path / "folder").mkdir()
     table.write_csv(tmp_path / "t.csv")
     table.write_parquet(tmp_path / "folder/t.parquet")
     for name in ["t.csv", "folder", "folder/t.parquet"]:
-        with pytest.raises(ValueError, match=r"2,00\d cells or more, too many"):
+        with pytest.raises(ValueError, match=r"2,00\d cells or more, would need"):
             read_table(tmp_path / name)
 
 
@@ -68,3 +69,26 @@ def test_a_libsvm_file_too_large_to_fill_in_stays_sparse(tmp_path):
     X, y = read_sparse(tmp_path / "t", Reading())
     assert X.toarray().tolist() == [[0.5, 0, 2], [0, 1, 0]]
     assert y.to_list() == ["1", "-1"]
+
+
+@pytest.mark.filterwarnings("ignore:.*row names")
+@pytest.mark.parametrize(
+    "content",
+    [
+        b",a,b,c\nr1,1.5,2,x\nr2,2.5,3,y\n",
+        b'"","a","b","c"\r\n"1",1.5,2,"x"\r\n"2",2.5,,"y"\r\n\r\n',
+        b"1.5\t2\t7\t0\n2.5\t3\t8\t1\n",
+        gzip.compress(b"a;b;c;d\n1,5;2;3;x\n2,5;3;4;y\n"),
+    ],
+    ids=["pandas' row names", "R's row names", "no header", "gzip"],
+)
+def test_text_too_wide_for_the_full_parser_reads_alike(content, tmp_path, monkeypatch):
+    def read():
+        with open_batches(tmp_path / "t", Reading()) as batches:
+            cells = pl.concat(batches.of(batches.columns)).rows()
+            return read_table(tmp_path / "t").to_dicts(), cells, batches.header
+
+    (tmp_path / "t").write_bytes(content)
+    usual = read()
+    monkeypatch.setattr(delimited, "MOST_COLUMNS", 3)
+    assert read() == usual

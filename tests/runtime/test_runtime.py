@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import rareclass
+from rareclass.runtime import limits
 from rareclass.runtime.threads import thread_count, thread_map
 
 LAYERS = [
@@ -35,7 +36,7 @@ def imports(node):
         yield from (f"{node.module}.{alias.name}" for alias in node.names)
     elif isinstance(node, ast.Import):
         yield from (alias.name for alias in node.names)
-    elif getattr(node, "name", None) not in ("_repr_html_", "__repr__"):
+    elif getattr(node, "name", None) not in ("_repr_html_", "__repr__", "to_html"):
         for child in ast.iter_child_nodes(node):
             yield from imports(child)
 
@@ -89,3 +90,14 @@ def test_a_kernel_runs_though_its_cache_cannot_be_written(tmp_path):
         "print(double(21))\n"
     )
     assert subprocess.check_output([sys.executable, tmp_path / "doubling.py"]).strip() == b"42"
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows refuses by itself")
+def test_a_containers_memory_counts(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "CONTAINER_LIMIT", tmp_path / "memory.max")
+    monkeypatch.setattr(limits, "_container_limit", limits._container_limit.__wrapped__)
+    without = limits.memory_limit()
+    (tmp_path / "memory.max").write_text("max\n")
+    assert limits.memory_limit() == without
+    (tmp_path / "memory.max").write_text("100000000\n")
+    assert limits.memory_limit() == 10**8 < without

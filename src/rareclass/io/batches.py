@@ -13,7 +13,7 @@ from rareclass.io.folders import Part, list_parts
 from rareclass.io.formats import input_format, is_gzip, open_parquet, open_text
 from rareclass.io.options import Reading
 from rareclass.io.reading import read_source
-from rareclass.io.regular import read_regular
+from rareclass.io.regular import read_regular, split_wide
 from rareclass.io.writing import scratch_folder
 
 BATCH_CELLS = 1 << 21
@@ -75,6 +75,8 @@ def open_batches(path: Path, reading: Reading, known: Iterable[str] = ()) -> Ite
         yield batches
     elif kind == "delimited" and (small := _small_and_regular(path, reading, names)):
         yield small
+    elif kind == "delimited" and (wide := split_wide(path, reading)):
+        yield _find_table(wide[0].lazy(), str(path), wide[1], reading.header, 0, names)
     elif kind == "delimited":
         with scratch_folder() as folder:
             cells, name = Path(folder, "cells.parquet"), str(path)

@@ -3,12 +3,14 @@
 import os
 import re
 from collections.abc import Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 from zipfile import ZipFile
 
+from rareclass.runtime.limits import check_memory, memory_limit
+
 MOST_COLUMNS = 100_000
+MOST_CELLS = 100_000_000  # of a format that leaves empty cells out
 LONGEST_LINE = 4_000_000  # bytes
 # A packed file may hold this many bytes, or this many times its size. gzip can reach 1,032 times.
 ANY_UNPACKED, MOST_EXPANSION = 250_000_000, 300
@@ -20,7 +22,7 @@ _BLOCK = 1 << 20
 def check_text(content: IO[bytes], path: Path, held: bool) -> None:
     """Go through a text file's unpacked bytes. One to be `held` in memory must also fit there."""
     size = line = 0
-    memory, density = usable_memory(), None
+    memory, density = memory_limit(), None
     while block := content.read(_BLOCK):
         size += len(block)
         end = b"\n" if b"\n" in block else b"\r"
@@ -35,7 +37,7 @@ def check_text(content: IO[bytes], path: Path, held: bool) -> None:
         _check_expansion(size, os.lseek(content.fileno(), 0, os.SEEK_CUR), path)
         if held and size * BYTES_A_CELL > memory:
             density = density or 1 - len(block.translate(None, _CELL_ENDS)) / len(block)
-            check_memory(round(size * density), path)
+            check_cells(round(size * density), path)
 
 
 def check_archive(archive: ZipFile, path: Path) -> None:
@@ -61,22 +63,6 @@ def check_width(lines: Iterable[str], name: str, most: int = MOST_COLUMNS) -> No
         )
 
 
-def check_memory(cells: int, path: Path) -> None:
-    if cells * BYTES_A_CELL > (memory := usable_memory()):
-        raise ValueError(
-            f"{path} has {cells:,} cells or more, too many for the {memory / 1e9:.1f} GB of memory "
-            "here. Use fewer rows, or Parquet files with --scheduler."
-        )
-
-
-def usable_memory() -> float:
-    """In bytes, the least of the machine's, the container's and what `ulimit -v` allows."""
-    limits = [float("inf")]
-    if os.name == "posix":
-        import resource
-
-        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
-        limits.append(resource.getrlimit(resource.RLIMIT_AS)[0])
-        with suppress(OSError, ValueError):  # the file says "max" if there is no limit
-            limits.append(int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return min(limit for limit in limits if limit > 0)
+def check_cells(cells: int, path: Path) -> None:
+    way_out = "Use fewer rows, or Parquet files with --scheduler."
+    check_memory(cells * BYTES_A_CELL, f"{path}, with {cells:,} cells or more,", way_out)

@@ -22,13 +22,13 @@ from rareclass.io.columns import (
     without_marks,
 )
 from rareclass.io.dates import fitting_formats
-from rareclass.io.delimited import read_cells
+from rareclass.io.delimited import find_table, read_cells
 from rareclass.io.folders import STORED_INDEX, list_parts
 from rareclass.io.formats import input_format, open_parquet, open_text
-from rareclass.io.limits import check_memory
+from rareclass.io.limits import check_cells
 from rareclass.io.numbers import decimal_mark
 from rareclass.io.options import Reading
-from rareclass.io.regular import read_regular
+from rareclass.io.regular import read_regular, split_wide
 from rareclass.io.sparse import can_fill_in, load_libsvm, read_libsvm, used_columns
 from rareclass.runtime.checks import did_you_mean
 
@@ -200,6 +200,8 @@ def read_source(
             lines, separator = with_tabs(lines), "\t"
         elif regular := read_regular(path, lines, reading, written):
             return Source(path, kind, *regular)
+        elif wide := split_wide(path, reading):
+            return Source(path, kind, find_table(wide[0], name, header, skip), wide[1])
         lines.seek(0)
         return Source(path, "delimited", *read_cells(lines, name, separator, header, skip))
 
@@ -223,10 +225,10 @@ def _listed(names: Collection[str] | None) -> list[str]:
 def _read_parquet(path: Path) -> pl.DataFrame:
     if path.is_dir():
         parts = list_parts(path)
-        check_memory(sum(part.height * len(part.schema) for part in parts), path)
+        check_cells(sum(part.height * len(part.schema) for part in parts), path)
         return pl.concat([part.read() for part in parts], rechunk=True)
     with open_parquet(path) as rows:
-        check_memory(rows.select(pl.len()).collect().item() * len(rows.collect_schema()), path)
+        check_cells(rows.select(pl.len()).collect().item() * len(rows.collect_schema()), path)
         table = rows.collect()
     if table.is_empty():
         raise ValueError(f"{path} has no rows.")

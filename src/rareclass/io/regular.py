@@ -12,6 +12,7 @@ from typing import IO, Any
 import polars as pl
 
 from rareclass.io import delimited
+from rareclass.io.formats import open_text
 from rareclass.io.limits import check_width
 from rareclass.io.options import Reading
 from rareclass.io.skimming import columns_where
@@ -51,6 +52,24 @@ def read_regular(
         return None
     # polars ends no line at a lone carriage return.
     return (rows, separator) if rows.height >= top.height - 1 else None
+
+
+def split_wide(path: Path, reading: Reading) -> tuple[pl.DataFrame, str] | None:
+    """All rows and the separator, of text too wide for DuckDB that has only full rows."""
+    with open_text(path, reading.encoding) as lines:
+        rest = islice(lines, reading.skip, None)
+        first = next(rest, "")
+        separator = reading.separator or max(",\t;|", key=first.count)
+        if first.count(separator) < delimited.MOST_COLUMNS:
+            return None
+        check_width([first], str(path))
+        text = "".join([first, *rest]).rstrip("\n").encode()
+    try:
+        rows = _full_rows(text, separator, infer_schema=False)
+    except (ValueError, pl.exceptions.PolarsError):
+        return None
+    delimited.check_separator(rows, str(path), separator)
+    return rows, separator
 
 
 def _only_separator(head: str) -> str | None:

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from rareclass.io.limits import MOST_COLUMNS
+from rareclass.io.limits import MOST_CELLS, MOST_COLUMNS
 
-MOST_CELLS = 100_000_000
 _LIBSVM_ROW = re.compile(r"\s*[-+\d.eE]+(\s+qid:\d+)?(\s+\d+:[-+\d.eE]+)+\s*(#.*)?", re.DOTALL)
 
 

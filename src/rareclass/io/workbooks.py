@@ -11,8 +11,7 @@ import fastexcel
 import polars as pl
 
 from rareclass.io.delimited import find_table
-from rareclass.io.limits import check_archive
-from rareclass.io.sparse import MOST_CELLS
+from rareclass.io.limits import MOST_CELLS, check_archive
 from rareclass.runtime.checks import did_you_mean
 
 _MIDNIGHT = " 00:00:00"
