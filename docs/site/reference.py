@@ -98,10 +98,6 @@ def complete_docstring(app, what, name, thing, options, lines):
         origin = getattr(getattr(thing, "fget", thing), "__module__", None) or ""
         if origin.startswith("sklearn") or not getattr(thing, "__doc__", None):
             text = re.sub(r":\w+:`(.*?)( <.*?>)?`", r"\1", text.split("\n\n")[0])  # no links
-    if found := SECTION.search(text):
-        # A paragraph after a list of parameters would be read as more of them.
-        notes = re.sub(r"\n\n(?=\w+ \w.*\n(?!---))", "\n\nNotes\n-----\n", text[found.start() :])
-        text = text[: found.start()] + notes
     lines[:] = [*text.splitlines(), ""]
 
 

@@ -324,7 +324,15 @@ def make_pipeline(
     calibrate: bool = True,
     cv: Any = None,
 ) -> Pipeline:
-    """A `Pipeline` whose steps are named after their classes, in lower case."""
+    """A `Pipeline` whose steps are named after their classes, in lower case.
+
+    Parameters
+    ----------
+    *steps : transformer, sampler or estimator
+        In order, without names.
+    memory, transform_input, verbose, calibrate, cv
+        As in `Pipeline`.
+    """
     return Pipeline(
         pipeline.make_pipeline(*steps).steps,
         memory=memory,

@@ -131,7 +131,9 @@ def test_a_killed_run_resumes(run, tmp_path):
 
 
 def test_demo(run, tmp_path):
-    assert run("demo --json r.json").exit_code == 0
+    result = run("demo --json r.json --report r.html")
+    assert result.exit_code == 0
+    assert result.stderr.endswith("Saved the results as r.json.\nSaved the report as r.html.\n")
     results = json.loads((tmp_path / "r.json").read_text())["results"]
     assert {result["method"] for result in results} == set(DEFAULT.methods)
     assert all(result["roc_auc"] > 0.75 for result in results)
@@ -139,6 +141,13 @@ def test_demo(run, tmp_path):
 
 def test_methods(run):
     assert set(CLASSIFIERS | SAMPLERS) <= set(run("methods").stdout.split())
+
+
+@pytest.mark.parametrize("command", ["profile", "compare", "resample", "train", "predict"])
+def test_help_shows_no_python_types(run, command):
+    text = run(f"{command} --help").stdout
+    assert "\n  FILE  " in text
+    assert "<" not in text
 
 
 def test_help_imports_nothing_heavy():

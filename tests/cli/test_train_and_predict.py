@@ -390,3 +390,15 @@ def test_predict_refuses_and_leaves_the_files_alone(text, option, message, expec
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert message in run(f"{PREDICT} {option}", code=2).stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    ("kind", "rare"), [(pl.Date, "1970-01-02"), (pl.Decimal(3, 1), "1.0")], ids=["date", "decimal"]
+)
+def test_labels_that_a_model_file_cannot_hold_become_text(kind, rare):
+    table = TABLE.select("heat", state=pl.Series(RARE.astype(np.int32)).cast(kind))
+    table.write_parquet("train.parquet")
+    run("train train.parquet --target state --method ros+logistic --folds 2 --output m.skops")
+    run(PREDICT)
+    called = pl.read_csv("out.csv", infer_schema=False)["prediction"] == rare
+    assert (called.to_numpy() == RARE).mean() > 0.75

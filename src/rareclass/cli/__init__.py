@@ -3,9 +3,10 @@
 import gc
 import io
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from rareclass.cli.compare import compare
 from rareclass.cli.demo import demo
@@ -16,6 +17,15 @@ from rareclass.cli.resample import resample
 from rareclass.cli.stopping import stoppable
 from rareclass.cli.train import train
 
+
+class _Command(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Without the Python type that Typer puts after an argument, as in `FILE <path>`."""
+        write = formatter.write_dl
+        formatter.write_dl = lambda rows: write([(n.partition(" <")[0], text) for n, text in rows])
+        super().format_options(ctx, formatter)
+
+
 app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
@@ -24,7 +34,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, profile, compare, resample, train, predict, methods):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def _print_version(wanted: bool) -> None:

@@ -28,8 +28,8 @@ def compare(
     files: Annotated[
         list[Path],
         typer.Argument(
-            metavar="FILE...",
-            help="CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM tables, or Parquet folders.",
+            metavar="FILE",
+            help="One or more CSV, Parquet, xlsx, ARFF, KEEL or LIBSVM tables, or Parquet folders.",
         ),
     ],
     target: options.Target,

@@ -48,7 +48,8 @@ def profile(
     from rareclass.report.profile_terminal import show
 
     with plain_messages():
-        Outputs(json, report).check(inputs=[file])
+        outputs = Outputs(json, report)
+        outputs.check(inputs=[file])
         if not (labelled := read_if_sparse(file, reading, target, drop)):
             table, _ = read_source(file, reading, [target]).typed(target, drop or (), reading)
             labelled = split_target(table, target)
@@ -69,3 +70,4 @@ def profile(
                 write_whole(report, as_html(found))
         finally:
             show(found, Console())
+        outputs.announce()

@@ -167,7 +167,7 @@ def command_line(context: typer.Context) -> str:
 
 @dataclass(frozen=True)
 class Outputs:
-    """The files that a comparison is written to, besides the screen."""
+    """The files that a result is written to, besides the screen."""
 
     json: Path | None
     report: Path | None
@@ -179,6 +179,11 @@ class Outputs:
             check_output(path, inputs)
         if self.json and self.report and self.json.resolve() == self.report.resolve():
             raise ValueError(f"--json and --report both name {self.json}. Give each its own file.")
+
+    def announce(self) -> None:
+        for what, path in (("results", self.json), ("report", self.report)):
+            if path:
+                _tell(f"Saved the {what} as {path}.")
 
     def deliver(self, comparison: "Comparison", context: typer.Context) -> None:
         """Write the files and show the tables; the exit code is 1 if no method got through."""
@@ -195,10 +200,9 @@ class Outputs:
                 text = json.dumps(record, indent=1, ensure_ascii=False, allow_nan=False)
                 write_whole(self.json, text + "\n")
             if self.report:
-                from rareclass.report.page import as_html
-
-                write_whole(self.report, as_html(comparison))
+                write_whole(self.report, comparison.to_html())
         finally:
             show(comparison, Console())
+        self.announce()
         if all(result.failed_folds for result in comparison.results):
             raise typer.Exit(1)

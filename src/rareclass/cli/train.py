@@ -10,6 +10,7 @@ import typer
 from rareclass.cli import options
 from rareclass.cli.cluster import check_cluster, connected
 from rareclass.cli.running import (
+    Outputs,
     command_line,
     plain_messages,
     progress_bar,
@@ -153,6 +154,7 @@ def train(
             show(assessment, console)
         which = "of all rows " if scheduler is None else ""
         console.print(plain(f"Saved the model {which}as {output}."), soft_wrap=True)
+        Outputs(None, report).announce()
 
 
 def _operating_point(

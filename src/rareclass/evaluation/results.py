@@ -246,6 +246,12 @@ class Comparison:
         results = [_flatten(result) for result in settings.pop("results")]
         return {"format": 1, "settings": settings, **findings, "results": results}
 
+    def to_html(self) -> str:
+        """The page that `rareclass compare --report` writes, to be saved as UTF-8."""
+        from rareclass.report.page import as_html
+
+        return as_html(self)
+
     def __repr__(self) -> str:
         from rareclass.report.terminal import as_text
 

@@ -29,6 +29,9 @@ PLAN_BYTES = 80  # for each new row, with the draws that it is made from
 class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
     """Base class of the samplers.
 
+    Samplers that imbalanced-learn has also take, for a number of neighbours, an estimator such as
+    `NearestNeighbors(n_neighbors=6, metric="cosine")`, whose count includes the row itself.
+
     Parameters
     ----------
     sampling_strategy : str, float, dict or callable, default="auto"
@@ -41,9 +44,6 @@ class Sampler(OneToOneFeatureMixin, BaseEstimator, ABC):
         Measure distances on standardised columns. The output is in the original units either way.
     n_jobs : int, optional
         The number of threads; all cores by default. It does not change the result.
-
-    Samplers that imbalanced-learn has also take, for a number of neighbours, an estimator such as
-    `NearestNeighbors(n_neighbors=6, metric="cosine")`, whose count includes the row itself.
 
     Attributes
     ----------

@@ -86,8 +86,14 @@ class UnderSampler(Sampler):
 class Cleaner(Sampler):
     """Base class of samplers whose rule, not a count, says which rows go.
 
-    `sampling_strategy` names the classes to clean, by a word or as a list of labels. A class
-    that the rule would erase is left whole.
+    A class that the rule would erase is left whole.
+
+    Parameters
+    ----------
+    sampling_strategy : str or list, default="auto"
+        The classes to clean, by a word or as a list of labels.
+    scale, n_jobs
+        See `rareclass.sampling.Sampler`, also for the fitted attributes.
     """
 
     _only_selects = True
