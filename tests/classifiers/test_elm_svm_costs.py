@@ -17,12 +17,12 @@ from rareclass.classifiers import (
     PenaltySVMClassifier,
     ResampledClassifier,
     WUSVMClassifier,
-    dual,
     svm,
     wusvm,
 )
 from rareclass.classifiers.penalty_svm import penalties
 from rareclass.classifiers.training import Training
+from rareclass.geometry import dual
 from rareclass.geometry.points import Points
 from rareclass.over_sampling import SMOTE
 

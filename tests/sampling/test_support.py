@@ -5,7 +5,6 @@ from sklearn.svm import SVC
 
 from rareclass.geometry.points import Points, squared_norms
 from rareclass.over_sampling import support
-from rareclass.over_sampling.dual import rbf, solve_dual
 
 
 @pytest.mark.parametrize("count", [2, 100, 700])
@@ -13,9 +12,10 @@ from rareclass.over_sampling.dual import rbf, solve_dual
 def test_scores_equal_scikit_learns(count, container):
     rng, signs = np.random.default_rng(0), np.where(np.arange(count) % 5 == 0, 1, -1)
     X, weights = rng.normal(size=(count, 4)) / 2 + signs[:, None] / 4, rng.uniform(0.5, 9, count)
-    coef, intercept = solve_dual(container(X), signs * weights)
+    dual = support.solve(container(X), signs > 0, weights)
     expected = SVC(gamma=1, tol=1e-6).fit(X, signs, weights).decision_function(X)
-    np.testing.assert_allclose(rbf(X, X, squared_norms(X)) @ coef + intercept, expected, atol=5e-3)
+    scores = support.rbf(X, X, squared_norms(X)) @ dual.coef + dual.intercept
+    np.testing.assert_allclose(scores, expected, atol=5e-3)
 
 
 @pytest.mark.parametrize(("most_rows", "least_agreement"), [(900, 0.99), (450, 0.85)])

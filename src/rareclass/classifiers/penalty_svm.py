@@ -8,7 +8,6 @@ import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.calibration import HeldOut
-from rareclass.classifiers.dual import Dual
 from rareclass.classifiers.folds import Split
 from rareclass.classifiers.levels import local_coordinates
 from rareclass.classifiers.parameters import with_parameters
@@ -22,6 +21,7 @@ from rareclass.classifiers.svm import (
 )
 from rareclass.classifiers.training import Training
 from rareclass.classifiers.tuning import best_of, check_grid, merit
+from rareclass.geometry.dual import Dual
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.checks import check_number, make_rng
 from rareclass.runtime.threads import thread_map

@@ -8,11 +8,11 @@ import numpy as np
 
 from rareclass.classifiers import ridge
 from rareclass.classifiers.base import Classifier
-from rareclass.classifiers.dual import TOLERANCE, Dual
 from rareclass.classifiers.kernels import Basis, Kernel, natural_gamma
 from rareclass.classifiers.parameters import with_parameters
 from rareclass.classifiers.regression import class_scores, spread_over_classes
 from rareclass.classifiers.training import weights_of
+from rareclass.geometry.dual import TOLERANCE, Dual
 from rareclass.geometry.duplicates import find_duplicates
 from rareclass.geometry.points import Matrix, Points, take_rows
 from rareclass.runtime.blas import serial_blas

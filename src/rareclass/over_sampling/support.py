@@ -5,12 +5,13 @@ from itertools import combinations
 import numpy as np
 from scipy import sparse
 
+from rareclass.geometry.dual import Dual
 from rareclass.geometry.points import Matrix, Points, squared_norms
-from rareclass.over_sampling.dual import rbf, solve_dual
 from rareclass.runtime.blas import serial_blas
 from rareclass.runtime.threads import spans, thread_map
 
-MOST_ROWS = 3000  # that the SVM sees: a kernel matrix of 36 MB
+MOST_ROWS = 3000  # that the SVM sees: a kernel matrix of 72 MB
+FEW_COLUMNS = 100
 ROWS_PER_TASK = 256
 
 
@@ -42,9 +43,8 @@ def support_vectors(
 
     def of_pair(first: int, second: int) -> np.ndarray:
         own = np.flatnonzero((classes[rows] == first) | (classes[rows] == second))
-        signs = np.where(classes[rows[own]] == first, 1, -1)
-        coef, intercept = solve_dual(basis[own], signs * weights[own])
-        support, coef = own[coef != 0], coef[coef != 0]
+        dual = solve(basis[own], classes[rows[own]] == first, weights[own])
+        support, coef, intercept = own[dual.coef != 0], dual.coef[dual.coef != 0], dual.intercept
         vectors = basis[support]
 
         def within_margin(part: slice) -> np.ndarray:
@@ -62,6 +62,31 @@ def support_vectors(
     with serial_blas():
         found = [of_pair(*pair) for pair in pairs if not codes.isdisjoint(pair)]
     return np.concatenate([asked[:0], *found])
+
+
+def rbf(left: Matrix, right: Matrix, right_norms: np.ndarray) -> np.ndarray:
+    """The kernel between rows that have been multiplied by the root of gamma."""
+    products = (2 * left) @ right.T
+    exponents = products.toarray() if sparse.issparse(products) else products
+    exponents -= right_norms
+    exponents -= squared_norms(left)[:, None]
+    return np.exp(np.minimum(exponents, 0, out=exponents), out=exponents)
+
+
+def solve(X: Matrix, positive: np.ndarray, penalties: np.ndarray) -> Dual:
+    """The SVM of such rows. Kernel values of narrow ones are cheaper to work out than to keep."""
+    dual, norms = Dual.start(positive, penalties), squared_norms(X)
+    if sparse.issparse(X) or X.shape[1] > FEW_COLUMNS:
+        matrix = np.empty((len(norms), len(norms)))
+        for part in spans(len(norms), ROWS_PER_TASK):
+            rest = slice(part.start, None)
+            matrix[part, rest] = block = rbf(X[part], X[rest], norms[rest])
+            matrix[rest, part] = block.T
+        return dual.solve(matrix)
+    return dual.solve_in_parts(
+        lambda rows: rbf(X[rows], X[rows], norms[rows]),
+        lambda rows, coef: coef @ rbf(X[rows], X, norms),
+    )
 
 
 def _sample(strata: list[np.ndarray], rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
