@@ -39,7 +39,7 @@ CAUSES = {
     "the columns and measure the neighbours again exactly",
 }
 COLD_START = 0.2  # seconds allowed for a new process's first call, and not held against the peer
-LARGEST, TENTH = "2 million rows", "A tenth of them"
+LARGEST, TENTH = "2 million rows", "A tenth of 2 million"
 SEARCH_EVERY_ROW = {
     *("AllKNN", "BMS", "ClusterCentroids", "CondensedNearestNeighbour", "DensityUnderSampler"),
     *("EditedNearestNeighbours", "NeighbourhoodCleaningRule", "OneSidedSelection", "RBNR"),

@@ -22,7 +22,7 @@ TITLE = "Metrics, pipelines and utilities"
 CAUSES = {
     "only ours calibrated": "By default it also fits and scores inner folds, so that its "
     "probabilities are right; `calibrate=False` does not",
-    "InstanceHardnessCV": "It is one `cross_val_predict` on both sides",
+    "InstanceHardnessCV": "Not found: it is the same `cross_val_predict` on both sides",
 }
 
 Use = Callable[[Any], Any]  # from either package to a result that both must agree on

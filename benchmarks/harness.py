@@ -114,12 +114,16 @@ def timed_apart(call: Callable[[], Any], patience: float, budget: float = 0.3) -
         if not ours.poll(patience + WARM_UP):
             return patience, STOPPED
         ours.recv()
-        return ours.recv()
+        outcome = ours.recv()
     except EOFError:
         return math.nan, MemoryError("The process died.")
     finally:
         process.kill()
         process.join()
+    if outcome[0] < WARM_UP:  # a new process's threads take many calls to settle
+        with warnings.catch_warnings(action="ignore"):
+            outcome = min(outcome, timed(call, max(budget, 0.15)), key=lambda pair: pair[0])
+    return outcome
 
 
 def _time_and_send(call: Callable[[], Any], budget: float, pipe: Any) -> None:
@@ -130,6 +134,6 @@ def _time_and_send(call: Callable[[], Any], budget: float, pipe: Any) -> None:
     except Exception as error:
         outcome = math.nan, RuntimeError(repr(error))
     pipe.send("ended")
-    if outcome[0] < 1:  # a new process's first call is slower than it need be
+    if WARM_UP <= outcome[0] < 1:  # a new process's first call is slower than it need be
         outcome = min(outcome, timed(call, budget), key=lambda pair: pair[0])
     pipe.send(outcome)

@@ -5,6 +5,7 @@ patterns for "feature, input" to the reason why we are behind there.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from types import ModuleType
@@ -36,8 +37,11 @@ def _summary(sections: list[Section]) -> Iterator[str]:
         f"Of {len(raced)} ratios, {twice} are 2x or more, and these {len(behind)} are below "
         f"{LEVEL}x."
     )
-    rows = [[t.feature, t.input, t.verdict, _cause(t, module)] for t, module in behind]
-    yield _table(["Feature", "Input", "Ratio", "Cause"], rows)
+    cases = defaultdict(list)
+    for timing, module in behind:
+        cases[timing.feature, _cause(timing, module)].append(f"{timing.verdict} ({timing.input})")
+    rows = [[feature, ", ".join(ratios), cause] for (feature, cause), ratios in cases.items()]
+    yield _table(["Feature", "Ratios", "Cause"], rows)
 
 
 def _cause(timing: Timing, module: ModuleType) -> str:
