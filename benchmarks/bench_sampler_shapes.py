@@ -38,7 +38,6 @@ CAUSES = {
     "NearMiss, 1,000 columns": "Both sides multiply the same matrices; we also standardise "
     "the columns and measure the neighbours again exactly",
 }
-COLD_START = 0.2  # seconds allowed for a new process's first call, and not held against the peer
 LARGEST, TENTH = "2 million rows", "A tenth of 2 million"
 SEARCH_EVERY_ROW = {
     *("AllKNN", "BMS", "ClusterCentroids", "CondensedNearestNeighbour", "DensityUnderSampler"),
@@ -106,9 +105,8 @@ def measure(name: str, shape: str, X: Any, y: np.ndarray) -> Timing:
         call()
         peer_seconds, outcome = timed(call, budget=0.1)
     else:
-        peer_seconds, outcome = timed_apart(call, max(0.2, 2.5 * seconds) + COLD_START, 0.03)
+        peer_seconds, outcome = timed_apart(call, max(0.2, 2.5 * seconds), 0.03)
     stopped = isinstance(outcome, str)
-    peer_seconds -= COLD_START * stopped
     assert np.count_nonzero(sizes) == y.max() + 1
     if not isinstance(ours, Cleaner | GrowThenClean):
         assert (sizes == sizes[0]).all()
