@@ -2,6 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from inspect import cleandoc
+from textwrap import dedent
 from typing import Any, ClassVar
 
 import numpy as np
@@ -61,8 +63,11 @@ class Decider(ClassifierMixin, BaseEstimator, ABC):
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         super().__init_subclass__(**kwargs)
-        for key, text in cls.shared_docs.items():
-            cls.__doc__ = cls.__doc__ and cls.__doc__.replace(key, text)
+        if cls.__doc__:
+            # Python 3.13 strips a docstring's indent, and earlier versions do not.
+            cls.__doc__ = cleandoc(cls.__doc__)
+            for key, text in cls.shared_docs.items():
+                cls.__doc__ = cls.__doc__.replace(key, dedent(f"    {text}"))
 
     @abstractmethod
     def _fit_training(self, training: Training, hold_out: bool) -> HeldOut | None:
